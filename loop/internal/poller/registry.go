@@ -1,0 +1,79 @@
+//go:build linux || darwin || dragonfly || freebsd || netbsd || openbsd
+
+package poller
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"golang.org/x/sys/unix"
+)
+
+// A registration is what a back end has asked the kernel about one descriptor.
+type registration struct {
+	serial   uint32
+	interest Events
+	pipe     bool // kqueue only
+}
+
+// A registry is a back end's own record of its registrations. The kernel's can
+// differ, once a descriptor has been closed without being removed.
+type registry struct {
+	byFD map[int32]registration
+	peak int // the most entries that byFD has held
+}
+
+func (r *registry) get(k Key) (registration, bool) {
+	reg, ok := r.byFD[k.FD]
+	return reg, ok && reg.serial == k.Serial
+}
+
+func (r *registry) has(fd int32) bool {
+	_, ok := r.byFD[fd]
+	return ok
+}
+
+func (r *registry) put(fd int32, reg registration) {
+	if r.byFD == nil {
+		r.byFD = make(map[int32]registration)
+	}
+	r.byFD[fd] = reg
+	r.peak = max(r.peak, len(r.byFD))
+}
+
+// take deletes and returns a registration.
+func (r *registry) take(k Key) (registration, bool) {
+	reg, ok := r.get(k)
+	if !ok {
+		return registration{}, false
+	}
+	delete(r.byFD, k.FD)
+	if r.peak > max(4*len(r.byFD), smallBuffer) { // a map never shrinks by itself
+		r.byFD, r.peak = maps.Collect(maps.All(r.byFD)), len(r.byFD)
+	}
+	return reg, true
+}
+
+// explain adds the cause to an error from Add or Modify. Both back ends use
+// epoll's error numbers.
+func explain(err error) error {
+	switch {
+	case errors.Is(err, unix.EBADF):
+		return fmt.Errorf("the descriptor is closed or was never open: %w", err)
+	case errors.Is(err, unix.ENOENT):
+		return fmt.Errorf("the descriptor was closed while it was watched: %w", err)
+	case errors.Is(err, unix.EPERM):
+		return fmt.Errorf("a regular file, or anything else that is always ready, cannot be watched: %w", err)
+	case errors.Is(err, unix.EEXIST):
+		return fmt.Errorf("the loop already uses the descriptor: %w", err)
+	}
+	return err
+}
+
+// isGone reports whether a change to a registration failed because its
+// descriptor has been closed. The number may belong to another file by now.
+func isGone(err error) bool {
+	return errors.Is(err, unix.EBADF) || errors.Is(err, unix.ENOENT) ||
+		errors.Is(err, unix.EPERM) || errors.Is(err, unix.EINVAL)
+}
