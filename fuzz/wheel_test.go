@@ -1,0 +1,249 @@
+package fuzz
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/verge/verge"
+)
+
+// FuzzWheel drives every operation, inside passes too, against the reference.
+func FuzzWheel(f *testing.F) {
+	fuzz(f, 400, 2000, func(t *testing.T, in *input) {
+		origins := [...]verge.Time{0, -1 << 30, math.MinInt64, math.MaxInt64 - 1<<36, verge.Time(in.bits(64))}
+		now := origins[in.below(len(origins))]
+		r := &wheelRun{T: t, in: in, w: verge.New[int](now), ref: newReference(now), issued: map[verge.ID]bool{}}
+		r.maxBits = 1 + in.below(63)
+		r.step = in.mix(r.schedule, r.scheduleCrowd, r.reset, r.set, r.cancel, r.cancelFirst, r.inspect,
+			r.jump, r.follow, r.earliest, r.all, r.resize, r.clear, r.verify)
+		for !in.spent() {
+			r.step()
+		}
+		r.verify()
+		r.pass(math.MaxInt64)
+		r.verify()
+	})
+}
+
+type wheelRun struct {
+	*testing.T
+	in      *input
+	step    func()
+	maxBits int // the scale of this run's delays
+
+	w      *verge.Wheel[int]
+	ref    *reference
+	ids    []verge.ID
+	issued map[verge.ID]bool
+	inPass bool
+}
+
+func (r *wheelRun) must(err error) {
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *wheelRun) verify() { r.must(r.w.Verify()) }
+
+// time favours the places where a wheel goes wrong.
+func (r *wheelRun) time() verge.Time {
+	scale := r.in.below(r.maxBits + 1)
+	d := time.Duration(r.in.bits(scale))
+	nudge := time.Duration(r.in.below(3) - 1)
+	switch r.in.below(8) {
+	case 0:
+		return r.ref.clock.Add(-d)
+	case 1: // a tie, or nearly
+		if n := len(r.ref.sorted); n > 0 {
+			return r.ref.sorted[r.in.below(n)].at.Add(nudge)
+		}
+	case 2: // a slot's edge
+		return (r.ref.clock.Add(d) &^ (1<<r.in.below(scale+1) - 1)).Add(nudge)
+	case 3: // about as far as a ring reaches
+		slot := time.Duration(1) << (scale / 8 * 8)
+		return r.ref.clock.Add(13*slot + d%(3*slot))
+	case 4:
+		if scale == 63 {
+			return verge.Time(math.MaxInt64).Add(nudge)
+		}
+	}
+	return r.ref.clock.Add(d)
+}
+
+// id returns an ID that is pending, stale or made up.
+func (r *wheelRun) id() verge.ID {
+	kind := r.in.below(8)
+	switch n := len(r.ref.sorted); {
+	case kind < 5 && n > 0:
+		return r.ref.sorted[r.in.below(min(n, 1<<(4*kind)))].id
+	case kind < 7 && len(r.ids) > 0:
+		return r.ids[r.in.below(len(r.ids))] ^ verge.ID(kind/6)<<r.in.below(64)
+	}
+	return verge.ID(r.in.bits(r.in.below(65)))
+}
+
+func (r *wheelRun) scheduled(id verge.ID, at verge.Time) {
+	if id == 0 || r.issued[id] {
+		r.Fatalf("issued ID %#x, which is zero or not new", id)
+	}
+	r.ref.add(timer{id: id, value: len(r.ids), at: at})
+	r.ids, r.issued[id] = append(r.ids, id), true
+}
+
+func (r *wheelRun) schedule() {
+	at := r.time()
+	r.scheduled(r.w.Schedule(at, len(r.ids)), at)
+}
+
+func (r *wheelRun) scheduleCrowd() {
+	start, spread := r.time(), uint64(1)<<r.in.below(r.maxBits)
+	rng := rand.New(rand.NewPCG(r.in.bits(8), 0))
+	for range min(r.in.below(40)*r.in.below(40), 5000-len(r.ids)) {
+		at := start.Add(time.Duration(rng.Uint64N(spread)))
+		r.scheduled(r.w.Schedule(at, len(r.ids)), at)
+	}
+}
+
+func (r *wheelRun) reset() {
+	id, at := r.id(), r.time()
+	t, want := r.ref.remove(id)
+	if got := r.w.Reset(id, at); got != want {
+		r.Fatalf("Reset(%#x) = %t", id, got)
+	}
+	if want {
+		r.ref.add(timer{id: id, value: t.value, at: at, reset: true})
+	}
+}
+
+func (r *wheelRun) set() {
+	id, at := r.id(), r.time()
+	got := r.w.Set(id, at, len(r.ids))
+	switch _, pending := r.ref.remove(id); {
+	case !pending:
+		r.scheduled(got, at)
+	case got != id:
+		r.Fatalf("Set(%#x) = %#x for a pending timer", id, got)
+	default:
+		r.ref.add(timer{id: id, value: len(r.ids), at: at, reset: true})
+	}
+}
+
+func (r *wheelRun) cancel() { r.cancelID(r.id()) }
+
+func (r *wheelRun) cancelID(id verge.ID) {
+	if _, want := r.ref.remove(id); r.w.Cancel(id) != want {
+		r.Fatalf("Cancel(%#x) = %t", id, !want)
+	}
+}
+
+func (r *wheelRun) cancelFirst() {
+	for range min(1<<r.in.below(12), len(r.ref.sorted)) {
+		r.cancelID(r.ref.sorted[0].id)
+	}
+	r.next()
+}
+
+func (r *wheelRun) inspect() {
+	id := r.id()
+	want, pending := r.ref.byID[id]
+	at, ok1 := r.w.Deadline(id)
+	value, ok2 := r.w.Value(id)
+	if at != want.at || value != want.value || ok1 != pending || ok2 != pending {
+		r.Fatalf("ID %#x has deadline %d, %t and value %d, %t; want %+v", id, at, ok1, value, ok2, want)
+	}
+}
+
+func (r *wheelRun) next() verge.Time {
+	got, ok := r.w.Next()
+	want, wantOK := r.ref.earliest()
+	if ok != wantOK || got > want || got < want && (r.w.Len() == 1 || got < r.ref.clock && want >= r.ref.clock) {
+		r.Fatalf("Next() = %d, %t; the clock is %d and the earliest of %d timers %d", got, ok, r.ref.clock, r.w.Len(), want)
+	}
+	return got
+}
+
+func (r *wheelRun) earliest() {
+	got, ok := r.w.Earliest()
+	if want, wantOK := r.ref.earliest(); got != want || ok != wantOK {
+		r.Fatalf("Earliest() = %d, %t; want %d, %t", got, ok, want, wantOK)
+	}
+}
+
+func (r *wheelRun) all() {
+	seen := map[verge.ID]bool{}
+	for id, value := range r.w.All() {
+		if t, ok := r.ref.byID[id]; !ok || t.value != value || seen[id] {
+			r.Fatalf("All yielded ID %#x with value %d", id, value)
+		}
+		seen[id] = true
+	}
+	if want := len(r.ref.sorted); len(seen) != want || r.w.Len() != want {
+		r.Fatalf("All yielded %d timers and Len is %d; want %d", len(seen), r.w.Len(), want)
+	}
+}
+
+func (r *wheelRun) resize() {
+	r.w.Shrink()
+	r.w.Grow(r.in.below(64) * r.in.below(100))
+}
+
+func (r *wheelRun) clear() {
+	if r.in.below(4) == 0 {
+		r.w.Clear()
+		r.ref.clear()
+	}
+}
+
+func (r *wheelRun) jump() { r.pass(r.time()) }
+
+func (r *wheelRun) follow() {
+	for range 1 << r.in.below(6) {
+		if r.w.Len() > 0 {
+			r.pass(r.next())
+		}
+	}
+}
+
+// pass runs a pass whose body may do anything, and may end by break or panic.
+// Inside another pass it must panic and change nothing.
+func (r *wheelRun) pass(now verge.Time) {
+	if r.inPass {
+		if recovered(func() { r.w.Expired(now)(nil) }) == nil {
+			r.Fatal("a pass inside a pass did not panic")
+		}
+		return
+	}
+	r.inPass = true
+	r.ref.beginPass(now)
+	meddle := r.in.below(4) == 1
+	p := recovered(func() {
+		for id, value := range r.w.Expired(now) {
+			r.must(r.ref.fire(id, value))
+			if !meddle {
+				continue
+			}
+			switch r.in.below(16) {
+			case 1:
+				return
+			case 2:
+				panic(r)
+			case 3, 4, 5, 6, 7, 8, 9:
+				r.step()
+			}
+		}
+		r.must(r.ref.endPass())
+	})
+	if p != nil && p != r {
+		panic(p)
+	}
+	r.inPass = false
+}
+
+func recovered(f func()) (p any) {
+	defer func() { p = recover() }()
+	f()
+	return nil
+}

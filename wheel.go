@@ -1,0 +1,189 @@
+package verge
+
+import (
+	"iter"
+
+	"github.com/verge/verge/alloc"
+)
+
+// MaxTimers is the most timers that one wheel holds at a time.
+const MaxTimers = 1 << 30
+
+// An ID names a timer on the wheel that issued it. Zero is no timer.
+//
+// A wheel never issues an ID twice, so a stale one is harmless: once its timer
+// has fired or been cancelled, every method reports false and touches nothing.
+// On another wheel an ID may name some other timer, but corrupts nothing.
+type ID uint64
+
+// A Wheel holds timers, each a deadline and a value. Make one with [New].
+//
+// Its clock only goes forward, and only [Wheel.Expired] moves it. A deadline
+// before the clock is stored as the clock; moving the clock changes no stored
+// deadline. The same calls always give the same results.
+//
+// Scheduling, resetting, cancelling and firing take constant time and allocate
+// nothing once there is room, and growing copies no timer. If T has no pointers
+// the collector scans no timer. A timer that has fired or been cancelled keeps
+// neither its node nor its value.
+//
+// Like a map, a Wheel belongs to one goroutine at a time. That holds for every
+// method, [Wheel.Next] and [Wheel.Earliest] included.
+type Wheel[T any] struct {
+	q queue
+}
+
+// New returns an empty wheel whose clock reads now. Any goroutine may call it.
+func New[T any](now Time) *Wheel[T] {
+	w := new(Wheel[T])
+	alloc.Init[T](&w.q.slab, w.q.heads[:], MaxTimers)
+	w.q.init(now.key())
+	return w
+}
+
+// Schedule adds a timer that yields v at the given time. It panics, changing
+// nothing, if the wheel holds [MaxTimers].
+func (w *Wheel[T]) Schedule(at Time, v T) ID {
+	i, n := w.q.slab.Alloc()
+	*alloc.Value[T](n) = v
+	w.q.place(i, n, at.key())
+	return ID(n.ID)
+}
+
+// Reset moves a pending timer to a new deadline; its ID stays the same. It
+// reports false, and does nothing, if the timer has fired or been cancelled.
+func (w *Wheel[T]) Reset(id ID, at Time) bool {
+	return w.q.move(alloc.ID(id), at.key()) != nil
+}
+
+// Set makes v due at the given time, whether or not id is pending, and returns
+// the ID to keep: id if it was pending, otherwise a new one.
+func (w *Wheel[T]) Set(id ID, at Time, v T) ID {
+	n := w.q.move(alloc.ID(id), at.key())
+	if n == nil {
+		return w.Schedule(at, v)
+	}
+	*alloc.Value[T](n) = v
+	return id
+}
+
+// Cancel removes a timer and reports whether it was pending.
+func (w *Wheel[T]) Cancel(id ID) bool {
+	n := w.q.slab.Lookup(alloc.ID(id))
+	if n == nil {
+		return false
+	}
+	var zero T
+	*alloc.Value[T](n) = zero
+	w.q.remove(alloc.ID(id).Index(), n)
+	return true
+}
+
+// Deadline returns the stored deadline of a pending timer.
+func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
+	if n := w.q.slab.Lookup(alloc.ID(id)); n != nil {
+		return timeOf(n.At), true
+	}
+	return 0, false
+}
+
+// Value returns the value of a pending timer.
+func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
+	if n := w.q.slab.Lookup(alloc.ID(id)); n != nil {
+		return *alloc.Value[T](n), true
+	}
+	return v, false
+}
+
+// Expired returns the timers that are due. Ranging over it is a pass, which
+// raises the clock to now and then yields precisely the timers due by the clock,
+// in deadline order. Equal deadlines come in the order scheduled, except that a
+// timer that was reset takes an unspecified place among its ties.
+//
+// A timer is removed just before it is yielded, and the body may call any
+// method. A timer that it cancels is not yielded, and one that it schedules or
+// resets waits for the next pass. A break or a panic leaves the rest pending, in
+// order. A pass inside a pass panics.
+//
+// A pass at no later than [Wheel.Next] does bounded work between yields, so a
+// caller that has fallen behind can catch up in slices with
+// Expired(min(now, next)). A longer jump may pause by the number of timers that
+// it passes or lands among, never by its length.
+func (w *Wheel[T]) Expired(now Time) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		if w.q.advance(now.key()) {
+			w.pass(yield)
+		}
+	}
+}
+
+func (w *Wheel[T]) pass(yield func(ID, T) bool) {
+	w.q.beginPass()
+	defer w.q.endPass()
+	for n := w.q.due(); n != nil; n = w.q.due() {
+		var zero T
+		id, value := n.ID, alloc.Value[T](n)
+		v := *value
+		*value = zero
+		w.q.remove(id.Index(), n)
+		if !yield(ID(id), v) {
+			return
+		}
+	}
+}
+
+// All returns the pending timers, in no order. The body may change the wheel: a
+// timer removed before its turn is not yielded, and a new one may be.
+func (w *Wheel[T]) All() iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		for n := range w.q.slab.All() {
+			if !yield(ID(n.ID), *alloc.Value[T](n)) {
+				return
+			}
+		}
+	}
+}
+
+// Next returns when to call [Wheel.Expired] next, and false only if the wheel is
+// empty. It takes constant time and is never later than the earliest deadline.
+// It is earlier, as early as the clock, while the wheel has housekeeping to do:
+// sorting a crowd of timers ahead of time, a few in each pass, so that the crowd
+// makes nobody late. For a lone timer it is exact.
+func (w *Wheel[T]) Next() (Time, bool) {
+	if w.Len() == 0 {
+		return 0, false
+	}
+	return timeOf(w.q.next()), true
+}
+
+// Earliest returns the earliest deadline, and false if the wheel is empty. It
+// may walk all the timers near that deadline; to drive a wheel, use [Wheel.Next].
+func (w *Wheel[T]) Earliest() (Time, bool) {
+	if w.Len() == 0 {
+		return 0, false
+	}
+	return timeOf(w.q.earliest()), true
+}
+
+// Len returns the number of pending timers.
+func (w *Wheel[T]) Len() int { return w.q.slab.Len() }
+
+// Grow makes room for n more timers, so that scheduling them allocates nothing.
+// It panics, changing nothing, if n is negative or would exceed [MaxTimers].
+func (w *Wheel[T]) Grow(n int) {
+	if n < 0 {
+		panic("verge: Grow with a negative count")
+	}
+	w.q.slab.Grow(n)
+}
+
+// Shrink gives back the parts of the slab, 4,096 timers each, that are wholly
+// unused. It moves no timer.
+func (w *Wheel[T]) Shrink() { w.q.slab.Shrink() }
+
+// Clear cancels every timer. The clock and the room stay as they are.
+func (w *Wheel[T]) Clear() {
+	for id := range w.All() {
+		w.Cancel(id)
+	}
+}
