@@ -1,0 +1,198 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/verge/verge/loop/internal/poller"
+)
+
+// A Watcher reports the readiness of one descriptor. Its methods are safe from
+// any goroutine.
+type Watcher struct {
+	loop     *Loop
+	scope    *Scope
+	key      poller.Key
+	f        func(Events)
+	interest Events // guarded by watches.mu
+}
+
+type watches struct {
+	mu     sync.Mutex // also guards each scope's watchers
+	byFD   map[int32]*Watcher
+	serial uint32
+	count  atomic.Int32 // len(byFD)
+
+	orphan poller.Key // a key without a watcher in the last turn's events
+}
+
+// Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
+// up or fails. The descriptor should be non-blocking, and stays the caller's:
+// close the watcher first, then the descriptor.
+//
+// A descriptor that is bad, closed, a regular file or already watched gives an
+// error that says so. A loop without a poller gives errors.ErrUnsupported.
+func (l *Loop) Watch(fd int, ev Events, f func(Events)) (*Watcher, error) {
+	return l.watch(nil, fd, ev, f)
+}
+
+// WatchConn is [Loop.Watch] for the descriptor of c, such as a socket of package
+// net. Keep c open, and reachable, until the watcher is closed.
+func (l *Loop) WatchConn(c syscall.Conn, ev Events, f func(Events)) (*Watcher, error) {
+	return l.watchConn(nil, c, ev, f)
+}
+
+func (l *Loop) watchConn(scope *Scope, c syscall.Conn, ev Events, f func(Events)) (w *Watcher, err error) {
+	raw, connErr := c.SyscallConn()
+	if connErr == nil {
+		connErr = raw.Control(func(fd uintptr) { w, err = l.watch(scope, int(fd), ev, f) })
+	}
+	if connErr != nil {
+		return nil, fmt.Errorf("loop: watch connection: %w", connErr)
+	}
+	return w, err
+}
+
+func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher, error) {
+	needFunc(f != nil)
+	ws := &l.watches
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if l.closing.Load() || scope != nil && scope.closed.Load() {
+		return nil, ErrClosed
+	}
+
+	ws.serial++
+	w := &Watcher{loop: l, scope: scope, f: f, interest: ev, key: poller.Key{FD: -1, Serial: ws.serial}}
+	if fd >= 0 && fd <= math.MaxInt32 { // else the poller refuses -1 in its own words
+		w.key.FD = int32(fd)
+	}
+	err := ev.check()
+	switch {
+	case err != nil:
+	case ws.byFD[w.key.FD] != nil:
+		err = ErrWatched
+	default:
+		err = l.poller.Add(w.key, poller.Events(ev))
+	}
+	if err != nil {
+		return nil, watchError(fd, err)
+	}
+
+	if ws.byFD == nil {
+		ws.byFD = map[int32]*Watcher{}
+	}
+	ws.byFD[w.key.FD] = w
+	ws.count.Add(1)
+	if scope != nil {
+		scope.addWatcher(w)
+	}
+	return w, nil
+}
+
+func watchError(fd int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("loop: watch descriptor %d: %w", fd, err)
+}
+
+// open reports whether w is still watching. It needs the lock.
+func (w *Watcher) open() bool { return w.loop.watches.byFD[w.key.FD] == w }
+
+// Set replaces what the watcher asks for. It returns [ErrClosed] once the watcher
+// or its loop is closed.
+func (w *Watcher) Set(ev Events) error {
+	w.loop.watches.mu.Lock()
+	defer w.loop.watches.mu.Unlock()
+	if !w.open() {
+		return ErrClosed
+	}
+	err := ev.check()
+	if err == nil && (ev != w.interest || ev&EdgeTriggered != 0) {
+		err = w.loop.poller.Modify(w.key, poller.Events(ev))
+	}
+	if err == nil {
+		w.interest = ev
+	}
+	return watchError(int(w.key.FD), err)
+}
+
+// Close stops watching, even if it returns an error, and is safe twice.
+//
+// In a callback it is final: an event already fetched reaches nobody, even if the
+// descriptor's number is in use again. From another goroutine one more call may
+// still start, so close the descriptor itself through [Loop.Post].
+func (w *Watcher) Close() error {
+	w.loop.watches.mu.Lock()
+	defer w.loop.watches.mu.Unlock()
+	return w.close()
+}
+
+func (w *Watcher) close() error {
+	if w.scope != nil {
+		delete(w.scope.watchers, w)
+	}
+	if !w.open() {
+		return nil
+	}
+	delete(w.loop.watches.byFD, w.key.FD)
+	w.loop.watches.count.Add(-1)
+	return watchError(int(w.key.FD), w.loop.poller.Remove(w.key))
+}
+
+// serve passes events to their watchers.
+func (l *Loop) serve(events []poller.Event) error {
+	ws := &l.watches
+	lastOrphan, haunted := ws.orphan, false
+	ws.orphan = poller.Key{}
+	for _, e := range events {
+		if l.closing.Load() {
+			return nil
+		}
+		w, ev := ws.lookup(e)
+		if w == nil {
+			ws.orphan, haunted = e.Key, haunted || e.Key == lastOrphan
+		} else if ev != 0 {
+			l.countWork()
+			l.call(func() { w.f(ev) })
+		}
+	}
+	if haunted {
+		return l.renewPoller()
+	}
+	return nil
+}
+
+// lookup returns the watcher for an event, if any, and the part it still wants.
+func (ws *watches) lookup(e poller.Event) (*Watcher, Events) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	w := ws.byFD[e.Key.FD]
+	if w == nil || w.key != e.Key {
+		return nil, 0
+	}
+	return w, Events(e.Events) & (w.interest | Hangup | Error)
+}
+
+// renewPoller moves the watchers to a new poller. If a descriptor is closed before
+// its watcher while a duplicate lives on, epoll keeps reporting it and offers no
+// other way to make it stop.
+func (l *Loop) renewPoller() error {
+	l.watches.mu.Lock()
+	defer l.watches.mu.Unlock()
+	p, err := l.open()
+	if err != nil {
+		return err
+	}
+	for _, w := range l.watches.byFD {
+		if err := p.Add(w.key, poller.Events(w.interest)); err != nil && !errors.Is(err, syscall.EBADF) {
+			return errors.Join(err, p.Close())
+		}
+	}
+	return l.replacePoller(p)
+}
