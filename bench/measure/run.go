@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"testing"
@@ -25,7 +26,7 @@ func (s Suite) benchmark(b *testing.B, contender Contender) {
 		rounds = append(rounds, trial.timeSteps(b.Loop))
 	} else {
 		for b.Loop() {
-			rounds = append(rounds, trial.Probe())
+			rounds = append(rounds, s.round(trial))
 		}
 	}
 	b.ReportMetric(0, string(Wall)) // hides the time per iteration, which is not an operation
@@ -48,9 +49,11 @@ func (s Suite) Compare(contenders []Contender) map[string]Figures {
 	results := map[string]Figures{}
 	for _, heat := range heats {
 		trials, rounds := start(heat), make([][]Figures, len(heat))
-		for range s.Rounds {
+		for round := range s.Rounds {
 			for i, trial := range trials {
-				rounds[i] = append(rounds[i], s.round(trial))
+				if round == 0 || !heat[i].Once {
+					rounds[i] = append(rounds[i], s.round(trial))
+				}
 			}
 		}
 		for i, trial := range trials {
@@ -63,6 +66,7 @@ func (s Suite) Compare(contenders []Contender) map[string]Figures {
 
 func (s Suite) round(trial Trial) Figures {
 	if trial.Step == nil {
+		runtime.GC() // of the last probe's remains
 		return trial.Probe()
 	}
 	var end time.Time

@@ -41,6 +41,9 @@ type Contender struct {
 	Alone bool
 	// Slow marks a contender that the comparison skips unless asked, for time.
 	Slow bool
+	// Once marks a contender whose figure is too steady, or too far behind, to be
+	// worth a second round.
+	Once bool
 }
 
 // Name returns the case's part of a benchmark name, in benchstat's form.

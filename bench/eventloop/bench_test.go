@@ -1,0 +1,11 @@
+package eventloop
+
+import "testing"
+
+func BenchmarkTimer(b *testing.B)      { Timers().Benchmark(b) }
+func BenchmarkFire(b *testing.B)       { Firing().Benchmark(b) }
+func BenchmarkPost(b *testing.B)       { Posts().Benchmark(b) }
+func BenchmarkLease(b *testing.B)      { Leases().Benchmark(b) }
+func BenchmarkDescriptor(b *testing.B) { Descriptors().Benchmark(b) }
+func BenchmarkLateness(b *testing.B)   { Lateness().Benchmark(b) }
+func BenchmarkLoad(b *testing.B)       { Load().Benchmark(b) }

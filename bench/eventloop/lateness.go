@@ -1,0 +1,117 @@
+package eventloop
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/bench/measure"
+	"github.com/verge/verge/loop"
+)
+
+// The quantiles of lateness.
+const (
+	P50  measure.Metric = "p50-µs"
+	P99  measure.Metric = "p99-µs"
+	P999 measure.Metric = "p99.9-µs"
+)
+
+// samples collects how late timers were, from any goroutine.
+type samples struct {
+	mu   sync.Mutex
+	late []time.Duration
+}
+
+func (s *samples) add(late time.Duration) {
+	if late < 0 {
+		panic("a timer fired early by " + (-late).String())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.late = append(s.late, late)
+}
+
+// take removes the samples and returns them.
+func (s *samples) take() []time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	late := s.late
+	s.late = make([]time.Duration, 0, cap(late))
+	return late
+}
+
+func quantiles(late []time.Duration) measure.Figures {
+	slices.Sort(late)
+	at := func(perMille int) float64 { return measure.Micros(late[(len(late)-1)*perMille/1000]) }
+	return measure.Figures{P50: at(500), P99: at(990), P999: at(999)}
+}
+
+// Lateness is the suite that times timers in an otherwise idle process. N is the
+// number of samples.
+func Lateness() measure.Suite {
+	const n = 1000
+	s := measure.Suite{
+		Name:    "Lateness",
+		Title:   "Lateness of n timers in an idle process; verge-spin has WithSpin(100µs)",
+		Metrics: []measure.Metric{P50, P99, P999},
+		Rounds:  1,
+	}
+	add := func(work string, delays measure.Spread) {
+		onLoop := func(opts ...loop.Option) func() measure.Trial {
+			return measure.Probe(func() measure.Figures {
+				l := startLoop(opts...)
+				defer closeAndWait(l)
+				return chains(n, delays, l.AfterFunc)
+			})
+		}
+		s.Cases = append(s.Cases, measure.Case{Work: work, N: n, Contenders: []measure.Contender{
+			{Name: vergeName, Start: onLoop()},
+			{Name: "verge-spin", Start: onLoop(loop.WithSpin(100 * time.Microsecond))},
+			{Name: stdName, Start: measure.Probe(func() measure.Figures { return chains(n, delays, time.AfterFunc) })},
+		}})
+	}
+	add("50us", measure.Spread{Min: 50 * time.Microsecond})
+	add("200us", measure.Spread{Min: 200 * time.Microsecond})
+	add("1ms", measure.Spread{Min: time.Millisecond})
+	add("10ms", measure.Spread{Min: 10 * time.Millisecond})
+	add("500ms", measure.Spread{Min: 500 * time.Millisecond})
+	add("100-900us", measure.Spread{Min: 100 * time.Microsecond, Width: 800 * time.Microsecond})
+	return s
+}
+
+// chains takes n samples from timers whose callbacks each arm the next. Up to 1 ms
+// there is one chain. Longer delays get one for each millisecond, begun at random
+// moments, so that the samples take about a second.
+func chains[T any](n int, delays measure.Spread, afterFunc func(time.Duration, func()) T) measure.Figures {
+	var (
+		s      = samples{late: make([]time.Duration, 0, n)}
+		phases measure.Random
+		done   sync.WaitGroup
+		count  = max(1, int(delays.Min/time.Millisecond))
+	)
+	done.Add(count)
+	for chain := range count {
+		var (
+			random, left = measure.Random(chain), n / count
+			due          verge.Time
+			fire         func()
+		)
+		arm := func() {
+			delay := random.Delay(delays)
+			due = verge.Now().Add(delay)
+			afterFunc(delay, fire)
+		}
+		fire = func() {
+			s.add(verge.Now().Sub(due))
+			if left--; left > 0 {
+				arm()
+			} else {
+				done.Done()
+			}
+		}
+		afterFunc(phases.Delay(measure.Spread{Width: delays.Min}), arm)
+	}
+	done.Wait()
+	return quantiles(s.take())
+}

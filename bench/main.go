@@ -1,0 +1,184 @@
+// Command bench compares Verge with other timers, and with its own targets.
+//
+//	go -C bench run .                              # everything
+//	go -C bench run . -run 'wheel/work=hold/n=1M'  # the cases that match
+//	go -C bench run . -docs ../docs                # and rewrite the tables and plots
+//
+// The same cases run under go test -bench, in packages wheel and eventloop, whose
+// comments give the method.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/verge/verge/bench/eventloop"
+	"github.com/verge/verge/bench/measure"
+	"github.com/verge/verge/bench/report"
+	"github.com/verge/verge/bench/wheel"
+)
+
+var (
+	pattern = flag.String("run", "", "measure only the cases whose names match this `regexp`, in any letter case")
+	list    = flag.Bool("list", false, "print the cases' names, and measure nothing")
+	all     = flag.Bool("all", false, "also measure the peers that are skipped for time")
+	docs    = flag.String("docs", "", "write the tables into performance.md, and the plots, in this `directory`")
+	keep    = flag.String("keep", "", "keep the figures in this JSON `file`; cases not measured now retain theirs")
+)
+
+// suites run in this order. Those that weigh the heap or wait on the real clock
+// come first, while the process has nothing left over from the others.
+var suites = []measure.Suite{
+	eventloop.Lateness(), wheel.Memory(), wheel.Payloads(),
+	wheel.Steady(), wheel.Sparse(), wheel.Hard(), wheel.Pauses(),
+	eventloop.Timers(), eventloop.Posts(), eventloop.Leases(),
+	eventloop.Load(), eventloop.Firing(), eventloop.Descriptors(),
+}
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; choose cases with -run", flag.Arg(0))
+	}
+	names, err := selectCases()
+	if err != nil {
+		return err
+	}
+	if *list {
+		fmt.Println(strings.Join(names, "\n"))
+		return nil
+	}
+	results, err := load()
+	if err != nil {
+		return err
+	}
+
+	if missing := unmeasured(names, results); *docs != "" && missing != "" {
+		return fmt.Errorf("-docs needs every case, from this run or from -keep, and lacks %s", missing)
+	}
+
+	fmt.Print(setup())
+	compare(names, results)
+	if targets := results.Targets(); targets != "" {
+		fmt.Print("\n## Targets\n\n", targets)
+	}
+	return errors.Join(save(results), publish(results))
+}
+
+func setup() string {
+	if *all {
+		return report.Setup("go -C bench run . -all")
+	}
+	return report.Setup("go -C bench run .")
+}
+
+func allCases() (names []string) {
+	for _, s := range suites {
+		for _, c := range s.Cases {
+			names = append(names, report.Key(s.Name, c))
+		}
+	}
+	return names
+}
+
+// unmeasured returns a case that is neither named nor among results, if there is one.
+func unmeasured(names []string, results report.Results) string {
+	for _, name := range allCases() {
+		if results[name] == nil && !slices.Contains(names, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func selectCases() (names []string, err error) {
+	selected, err := regexp.Compile("(?i)" + *pattern)
+	if err != nil {
+		return nil, fmt.Errorf("-run: %w", err)
+	}
+	names = slices.DeleteFunc(allCases(), func(name string) bool { return !selected.MatchString(name) })
+	if names == nil && *keep == "" {
+		return nil, fmt.Errorf("no case matches %q; -list shows them", *pattern)
+	}
+	return names, nil
+}
+
+// compare measures the named cases, and prints each suite's table as it ends.
+func compare(names []string, results report.Results) {
+	start := time.Now()
+	for _, s := range suites {
+		for _, c := range s.Cases {
+			name := report.Key(s.Name, c)
+			if i := slices.Index(names, name); i >= 0 {
+				fmt.Fprintf(os.Stderr, "%4.0f s  %3d/%d  %s\n", time.Since(start).Seconds(), i+1, len(names), name)
+				skip := func(c measure.Contender) bool { return c.Slow && !*all }
+				results[name] = s.Compare(slices.DeleteFunc(slices.Clone(c.Contenders), skip))
+			}
+		}
+		if table := results.Table(s); table != "" {
+			fmt.Printf("\n## %s\n\n%s\n", s.Name, table)
+		}
+	}
+}
+
+func load() (report.Results, error) {
+	results := report.Results{}
+	data, err := os.ReadFile(*keep)
+	if errors.Is(err, fs.ErrNotExist) {
+		return results, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return results, json.Unmarshal(data, &results)
+}
+
+func save(results report.Results) error {
+	if *keep == "" {
+		return nil
+	}
+	data, err := json.Marshal(results)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(*keep, data, 0o644)
+}
+
+// publish rewrites the marked parts of the performance page, and the plots.
+func publish(results report.Results) error {
+	if *docs == "" {
+		return nil
+	}
+	path := filepath.Join(*docs, "performance.md")
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parts := [][2]string{{"setup", setup()}, {"targets", results.Targets()}}
+	for _, s := range suites {
+		parts = append(parts, [2]string{strings.ToLower(s.Name), results.Table(s)})
+	}
+	page := string(data)
+	for _, part := range parts {
+		if page, err = report.Splice(page, part[0], part[1]); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return errors.Join(os.WriteFile(path, []byte(page), 0o644), results.Plot(*docs))
+}
