@@ -37,6 +37,9 @@ func (c *courtesy) yield(now verge.Time, sleeping bool) bool {
 }
 
 func (c *courtesy) othersWait() bool {
+	if runtime.GOARCH == "wasm" {
+		return true // nothing preempts the loop there, so not even timers run unless it yields
+	}
 	if c.samples == nil {
 		c.samples = []metrics.Sample{
 			{Name: "/sched/goroutines/runnable:goroutines"},
