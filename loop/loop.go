@@ -25,7 +25,7 @@ type Loop struct {
 	err     error
 
 	pollerMu sync.Mutex    // keeps a wake-up from a poller that is being closed
-	poller   poller.Poller // changed under pollerMu and watches.mu; nil at the end
+	poller   poller.Poller // set to nil at the end, under pollerMu and watches.mu
 
 	sleepUntil atomic.Int64 // the deadline that the loop sleeps to, or awake
 	trimWanted atomic.Bool

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
@@ -22,7 +23,11 @@ func (l *Loop) shutDownAfter(body, unlock func()) {
 			})
 			panic(p)
 		case !returned:
-			l.shutDownAfter(func() { l.stop(ErrGoexit) }, unlock)
+			l.stop(ErrGoexit)
+			if !errors.Is(l.cause(), ErrGoexit) { // the loop was closing already
+				l.fail(ErrGoexit)
+			}
+			l.shutDownAfter(func() {}, unlock)
 		default:
 			unlock()
 			l.release()
@@ -53,7 +58,7 @@ func (l *Loop) release() {
 	l.watches.mu.Lock()
 	l.watches.byFD = nil
 	l.watches.count.Store(0)
-	err := l.replacePoller(nil)
+	err := l.closePoller()
 	l.watches.mu.Unlock()
 	if err != nil {
 		l.fail(wrap(err))

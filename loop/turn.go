@@ -25,12 +25,12 @@ func (l *Loop) turn() error {
 		l.frozen = 0
 	}
 
-	err = l.serve(events)
+	l.serve(events)
 	l.fireTimers(now)
 	l.fireAttached(now)
 	l.runPosts()
 	l.trim(now)
-	return err
+	return nil
 }
 
 // wait closes the books on the last turn, then polls, or sleeps until there is
@@ -118,13 +118,12 @@ func (l *Loop) interrupt(until int64) {
 	}
 }
 
-// replacePoller closes the poller and puts p in its place.
-func (l *Loop) replacePoller(p poller.Poller) error {
+func (l *Loop) closePoller() error {
 	l.pollerMu.Lock()
 	defer l.pollerMu.Unlock()
-	old := l.poller
-	l.poller = p
-	return old.Close()
+	p := l.poller
+	l.poller = nil
+	return p.Close()
 }
 
 // A share limits one part of a turn, by count and by time.

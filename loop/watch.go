@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -26,8 +25,6 @@ type watches struct {
 	byFD   map[int32]*Watcher
 	serial uint32
 	count  atomic.Int32 // len(byFD)
-
-	orphan poller.Key // a key without a watcher in the last turn's events
 }
 
 // Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
@@ -146,26 +143,16 @@ func (w *Watcher) close() error {
 }
 
 // serve passes events to their watchers.
-func (l *Loop) serve(events []poller.Event) error {
-	ws := &l.watches
-	lastOrphan, haunted := ws.orphan, false
-	ws.orphan = poller.Key{}
+func (l *Loop) serve(events []poller.Event) {
 	for _, e := range events {
 		if l.closing.Load() {
-			return nil
+			return
 		}
-		w, ev := ws.lookup(e)
-		if w == nil {
-			ws.orphan, haunted = e.Key, haunted || e.Key == lastOrphan
-		} else if ev != 0 {
+		if w, ev := l.watches.lookup(e); ev != 0 {
 			l.countWork()
 			l.call(func() { w.f(ev) })
 		}
 	}
-	if haunted {
-		return l.renewPoller()
-	}
-	return nil
 }
 
 // lookup returns the watcher for an event, if any, and the part it still wants.
@@ -177,22 +164,4 @@ func (ws *watches) lookup(e poller.Event) (*Watcher, Events) {
 		return nil, 0
 	}
 	return w, Events(e.Events) & (w.interest | Hangup | Error)
-}
-
-// renewPoller moves the watchers to a new poller. If a descriptor is closed before
-// its watcher while a duplicate lives on, epoll keeps reporting it and offers no
-// other way to make it stop.
-func (l *Loop) renewPoller() error {
-	l.watches.mu.Lock()
-	defer l.watches.mu.Unlock()
-	p, err := l.open()
-	if err != nil {
-		return err
-	}
-	for _, w := range l.watches.byFD {
-		if err := p.Add(w.key, poller.Events(w.interest)); err != nil && !errors.Is(err, syscall.EBADF) {
-			return errors.Join(err, p.Close())
-		}
-	}
-	return l.replacePoller(p)
 }

@@ -50,6 +50,7 @@ type Poller interface {
 	Modify(k Key, ev Events) error
 
 	// Remove ends a registration. A descriptor that has been closed is no error.
+	// Even then, and even if Remove fails, its events do not keep ending waits.
 	Remove(k Key) error
 
 	// Wait blocks until a descriptor is ready, Wake is called or the deadline
