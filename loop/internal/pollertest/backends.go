@@ -12,10 +12,12 @@ import (
 type Backend struct {
 	Name string
 	Open func() (poller.Poller, error)
+
+	Variant bool // differs from another only in how it times a wait
 }
 
 // Portable is the back end that every system has.
-var Portable = Backend{"portable", poller.OpenPortable}
+var Portable = Backend{Name: "portable", Open: poller.OpenPortable}
 
 // Each runs test as a subtest for every back end that this system can run.
 func Each(t *testing.T, test func(*testing.T, Backend)) {

@@ -4,4 +4,4 @@ package pollertest
 
 import "github.com/verge/verge/loop/internal/poller"
 
-var kernelBackends = []Backend{{"kqueue", poller.Open}}
+var kernelBackends = []Backend{{Name: "kqueue", Open: poller.Open}}

@@ -6,7 +6,7 @@ import (
 )
 
 var kernelBackends = []Backend{
-	{"epoll", poller.Open},
-	{"kqueue-like-bsd", func() (poller.Poller, error) { return poller.OpenKqueue(kqueuetest.BSD) }},
-	{"kqueue-like-darwin", func() (poller.Poller, error) { return poller.OpenKqueue(kqueuetest.Darwin) }},
+	{Name: "epoll", Open: poller.Open},
+	{Name: "kqueue-like-bsd", Open: func() (poller.Poller, error) { return poller.OpenKqueue(kqueuetest.BSD) }},
+	{Name: "kqueue-like-darwin", Open: func() (poller.Poller, error) { return poller.OpenKqueue(kqueuetest.Darwin) }, Variant: true},
 }

@@ -1,0 +1,129 @@
+//go:build linux || darwin || dragonfly || freebsd || netbsd || openbsd
+
+package loop_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/loop"
+	"github.com/verge/verge/loop/internal/pollertest"
+)
+
+// onData returns a func that makes a pipe readable, whereupon the loop calls f.
+func onData(t *testing.T, l *loop.Loop, f func()) (send func()) {
+	t.Helper()
+	r, w := pollertest.Pipe(t)
+	watch(t, l, r, loop.Readable, func(loop.Events) {
+		r.Drain()
+		f()
+	})
+	return w.Send
+}
+
+func TestAfterAStallDataComesBeforeTimeoutsAndPosts(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		got := make(chan string, 3)
+		send := onData(t, l, func() {
+			got <- "data"
+			check(t, l.Post(func() { got <- "post" }))
+		})
+		l.AfterFunc(0, func() {
+			l.AfterFunc(100*us, func() { got <- "timeout" })
+			send()
+			time.Sleep(ms)
+		})
+		wantSlice(t, "the order", []string{receive(t, got), receive(t, got), receive(t, got)}, "data", "timeout", "post")
+	})
+}
+
+func TestNoHogDelaysInputByMoreThanTwoTurns(t *testing.T) {
+	for name, hog := range hogs {
+		t.Run(name, func(t *testing.T) {
+			eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+				turn := make(chan uint64, 2)
+				send := onData(t, l, func() { turn <- l.Stats().Turns })
+				do(t, l, func() { hog(l) })
+				do(t, l, func() {
+					turn <- l.Stats().Turns
+					send()
+				})
+				if sent, read := receive(t, turn), receive(t, turn); read > sent+2 {
+					t.Errorf("sent in turn %d, read in turn %d", sent, read)
+				}
+			})
+		})
+	}
+}
+
+func TestASpinningLoopServesEverything(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		l.AfterFunc(time.Hour, nop)
+		read := newSignal()
+		send := onData(t, l, read.raise)
+		settle(t, l)
+		send()
+		read.await(t)
+	}, loop.WithSpin(day))
+}
+
+func TestADescriptorThatIsAlwaysReadyStarvesNothing(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		_, w := pollertest.Pipe(t)
+		p := newProbe(t, l, w, loop.Writable)
+		must(t, l.Sleep(t.Context(), 500*us))
+		p.wantLevel(t, loop.Writable)
+	})
+}
+
+func TestInputGoesOnAmongTooManyRepeats(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		read := make(chan struct{}, 1)
+		send := onData(t, l, func() { read <- struct{}{} })
+		served := overload(t, l)
+		for range 3 {
+			send()
+			receive(t, read)
+		}
+		served.await(t)
+	})
+}
+
+func TestACrowdFallingDueDoesNotShutOutInput(t *testing.T) {
+	n := scaled(500_000)
+	for name, crowd := range map[string]func(l *loop.Loop, each func()){
+		"timers": func(l *loop.Loop, each func()) {
+			for range n {
+				l.AfterFunc(0, each)
+			}
+		},
+		"attached timers": func(l *loop.Loop, each func()) {
+			w := loop.Attach(l, func(verge.ID, int) { each() })
+			for i := range n {
+				w.Schedule(l.TurnStart(), i)
+			}
+		},
+		"leases": func(l *loop.Loop, each func()) {
+			idle := loop.NewIdle(l, ms, func(int) { each() })
+			for i := range n {
+				idle.Add(i)
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, fired, firedBeforeRead := start(t), 0, make(chan int, 1)
+			send := onData(t, l, func() { firedBeforeRead <- fired })
+			do(t, l, func() {
+				crowd(l, func() {
+					if fired++; fired == 1 {
+						send()
+					}
+				})
+			})
+			if got := receive(t, firedBeforeRead); got > n/2 {
+				t.Errorf("input waited for %d of %d", got, n)
+			}
+		})
+	}
+}
