@@ -33,15 +33,13 @@ var (
 	all     = flag.Bool("all", false, "also measure the peers that are skipped for time")
 	docs    = flag.String("docs", "", "write the tables into performance.md, and the plots, in this `directory`")
 	keep    = flag.String("keep", "", "keep the figures in this JSON `file`; cases not measured now retain theirs")
+	only    = flag.String("case", "", "measure the case with this exact `name` in this process, and print JSON")
 )
 
-// suites run in this order. Those that weigh the heap or wait on the real clock
-// come first, while the process has nothing left over from the others.
 var suites = []measure.Suite{
-	eventloop.Lateness(), wheel.Memory(), wheel.Payloads(),
-	wheel.Steady(), wheel.Sparse(), wheel.Hard(), wheel.Pauses(),
-	eventloop.Timers(), eventloop.Posts(), eventloop.Leases(),
-	eventloop.Load(), eventloop.Firing(), eventloop.Descriptors(),
+	wheel.Steady(), wheel.Sparse(), wheel.Hard(), wheel.Pauses(), wheel.Memory(), wheel.Payloads(),
+	eventloop.Timers(), eventloop.Firing(), eventloop.Posts(), eventloop.Leases(),
+	eventloop.Descriptors(), eventloop.Lateness(), eventloop.Load(),
 }
 
 func main() {
@@ -55,6 +53,9 @@ func main() {
 func run() error {
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; choose cases with -run", flag.Arg(0))
+	}
+	if *only != "" {
+		return asChild(*only)
 	}
 	names, err := selectCases()
 	if err != nil {
@@ -74,7 +75,9 @@ func run() error {
 	}
 
 	fmt.Print(setup())
-	compare(names, results)
+	if err := compare(names, results); err != nil {
+		return err
+	}
 	if targets := results.Targets(); targets != "" {
 		fmt.Print("\n## Targets\n\n", targets)
 	}
@@ -120,21 +123,25 @@ func selectCases() (names []string, err error) {
 }
 
 // compare measures the named cases, and prints each suite's table as it ends.
-func compare(names []string, results report.Results) {
+func compare(names []string, results report.Results) error {
 	start := time.Now()
 	for _, s := range suites {
 		for _, c := range s.Cases {
 			name := report.Key(s.Name, c)
 			if i := slices.Index(names, name); i >= 0 {
 				fmt.Fprintf(os.Stderr, "%4.0f s  %3d/%d  %s\n", time.Since(start).Seconds(), i+1, len(names), name)
-				skip := func(c measure.Contender) bool { return c.Slow && !*all }
-				results[name] = s.Compare(slices.DeleteFunc(slices.Clone(c.Contenders), skip))
+				figures, err := inChild(name)
+				if err != nil {
+					return fmt.Errorf("%s: %w", name, err)
+				}
+				results[name] = figures
 			}
 		}
 		if table := results.Table(s); table != "" {
 			fmt.Printf("\n## %s\n\n%s\n", s.Name, table)
 		}
 	}
+	return nil
 }
 
 func load() (report.Results, error) {

@@ -89,7 +89,7 @@ func waitOnRuntime(n int) time.Duration {
 	armStd(c)
 	g := startGaps(c)
 	measure.Must(conns[0].Write([]byte{0}))
-	together(2, func(i int) {
+	measure.Together(2, func(i int) {
 		for last := []byte{0}; last[0] == 0; {
 			measure.Must(conns[i].Read(last))
 			g.mark()

@@ -11,7 +11,6 @@ import (
 	"context"
 	"net"
 	"runtime"
-	"sync"
 
 	"github.com/verge/verge/bench/measure"
 	"github.com/verge/verge/loop"
@@ -41,15 +40,6 @@ func do(l *loop.Loop, f func()) { measure.Check(l.Do(context.Background(), f)) }
 
 // many is the number of goroutines that contend.
 func many() int { return max(4, runtime.GOMAXPROCS(0)) }
-
-// together calls f on n new goroutines and waits for them.
-func together(n int, f func(i int)) {
-	var done sync.WaitGroup
-	for i := range n {
-		done.Go(func() { f(i) })
-	}
-	done.Wait()
-}
 
 // shuffled makes n things and returns them in an order unrelated to their addresses.
 func shuffled[T any](n int, create func(key int) T) []T {

@@ -82,7 +82,7 @@ func Posts() measure.Suite {
 }
 
 func stream(m mailbox, senders int) int {
-	together(senders, func(int) { m.send(postsPerStep / senders) })
+	measure.Together(senders, func(int) { m.send(postsPerStep / senders) })
 	m.flush()
 	return postsPerStep
 }

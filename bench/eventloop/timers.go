@@ -90,7 +90,7 @@ func (c caller) trial(op operation, p pool, n int) measure.Trial {
 		case len(workers) == 1:
 			work(0)
 		default:
-			together(len(workers), work)
+			measure.Together(len(workers), work)
 		}
 		return each * len(workers)
 	}

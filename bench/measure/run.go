@@ -79,15 +79,22 @@ func (s Suite) round(trial Trial) Figures {
 	})
 }
 
-// start starts contenders side by side, which saves time, and then leaves the
+// start starts contenders side by side and with no collections, which saves time, and then leaves the
 // collector and the scavenger with nothing to do while they are measured.
 func start(contenders []Contender) []Trial {
 	trials := make([]Trial, len(contenders))
-	var started sync.WaitGroup
-	for i, c := range contenders {
-		started.Go(func() { trials[i] = c.Start() })
-	}
-	started.Wait()
+	collecting := debug.SetGCPercent(-1)
+	Together(len(trials), func(i int) { trials[i] = contenders[i].Start() })
+	debug.SetGCPercent(collecting)
 	debug.FreeOSMemory()
 	return trials
+}
+
+// Together calls f on n new goroutines and waits for them.
+func Together(n int, f func(i int)) {
+	var done sync.WaitGroup
+	for i := range n {
+		done.Go(func() { f(i) })
+	}
+	done.Wait()
 }

@@ -15,7 +15,7 @@ type Heap[T any] struct {
 
 // NewHeap returns a heap with room for n timers.
 func NewHeap[T any](n int) *Heap[T] {
-	return &Heap[T]{heap: newQuadHeap(n), places: make([]uint32, 0, n), values: make([]T, 0, n)}
+	return &Heap[T]{heap: newQuadHeap(n), places: make([]uint32, 0, n), values: make([]T, 0, n), free: make([]uint32, 0, n)}
 }
 
 // Schedule adds a timer and returns its handle.

@@ -4,7 +4,7 @@ package peer
 // or moved timer leaves a stale entry, which is dropped when it reaches the top.
 //
 // Left at that, a thousand busy timers would sit in a heap of millions. So this
-// one also sweeps out its stale entries when they outnumber its capacity, which
+// one also sweeps out its stale entries once they outnumber its timers, which
 // is cheap on average and a long pause when it happens.
 type LazyHeap[T any] struct {
 	heap     quadHeap
@@ -16,7 +16,8 @@ type LazyHeap[T any] struct {
 
 // NewLazyHeap returns a heap with room for n timers.
 func NewLazyHeap[T any](n int) *LazyHeap[T] {
-	return &LazyHeap[T]{heap: newQuadHeap(2 * n), limit: 2 * n, versions: make([]uint32, 0, n), values: make([]T, 0, n)}
+	limit := 2*n + n/32
+	return &LazyHeap[T]{heap: newQuadHeap(limit), limit: limit, versions: make([]uint32, 0, n), values: make([]T, 0, n)}
 }
 
 // Schedule adds a timer and returns its handle.

@@ -72,7 +72,7 @@ func (r Results) judgeHardCases(v *verdicts) {
 		growth = max(growth, figures.get(verge, measure.CPU)/r.row("Hard", c.Work, 1e5).get(verge, measure.CPU))
 	}
 	v.ahead("hard cases against the indexed heap, worst", 0.5, worst)
-	// Cache misses alone multiply the cost by several; quadratic work would by ten more.
+	// Quadratic work would make this 10. Cache misses alone make it 2 to 5.
 	v.within("hard cases, growth in cost per timer from 100k to 1M", 8, growth, "×")
 }
 

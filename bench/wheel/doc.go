@@ -30,10 +30,13 @@
 //   - A timer's value is its handle's index, its key. Every firing reads it.
 //
 // Timing starts in the steady state. The first deadlines are drawn from the
-// lifetimes that remain in a long-running population, and then the workload runs
-// untimed until it has touched every timer, or for hold and follow until two
-// simulated seconds have passed, and then for 16,384 operations more. go-zero and
-// time.Timer get only those, to save time.
+// lifetimes that remain in a long-running population. Each timer is then moved,
+// in turn, to where a lap of the workload would have left it, and the workload
+// runs untimed for a simulated second and 4,096 operations more. The B-tree,
+// go-zero and time.Timer get only those last operations, to save time.
+//
+// The comparison times the implementations in alternation, and gives the median
+// of their rounds.
 //
 // # Peers
 //

@@ -48,10 +48,11 @@ func stop(d driver) {
 
 // A world is the part of a driver's state that all have in common.
 type world struct {
-	now    verge.Time
-	random measure.Random
-	moves  [2]measure.Spread // for replacing or resetting even and odd keys
-	rearms measure.Spread    // for timers that fired
+	now     verge.Time
+	random  measure.Random
+	moves   [2]measure.Spread // for replacing or resetting even and odd keys
+	rearms  measure.Spread    // for timers that fired
+	holding bool              // timers will only fire, and never be moved
 
 	asked  verge.Time // the latest answer to next, kept so that it is computed
 	digest uint64     // of which timers fired when, in whatever order

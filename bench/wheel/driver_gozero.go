@@ -47,10 +47,14 @@ func (d *goZeroDriver) schedule(key int, delay time.Duration) {
 	measure.Check(d.wheel.SetTimer(d.keys[key], nil, delay))
 }
 
+// start uses many goroutines, so that the wheel's own does not go to sleep between calls.
 func (d *goZeroDriver) start(keys []uint32, delays []time.Duration) {
-	for i, key := range keys {
-		d.schedule(int(key), delays[i])
-	}
+	const senders = 64
+	measure.Together(senders, func(first int) {
+		for i := first; i < len(keys); i += senders {
+			d.schedule(int(keys[i]), delays[i])
+		}
+	})
 }
 
 func (d *goZeroDriver) replace(lo, hi int) {

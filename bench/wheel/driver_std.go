@@ -26,7 +26,7 @@ type stdDriver struct {
 
 // stdFiringGap keeps the runtime busy, and is long enough that it does not fall
 // behind and pile up goroutines.
-const stdFiringGap = 2 * time.Microsecond
+const stdFiringGap = 8 * time.Microsecond
 
 func newStdDriver(fresh bool) func(*world, int) *stdDriver {
 	return func(w *world, n int) *stdDriver {
@@ -37,6 +37,10 @@ func newStdDriver(fresh bool) func(*world, int) *stdDriver {
 func nothing() {}
 
 func (d *stdDriver) start(keys []uint32, delays []time.Duration) {
+	if d.holding {
+		d.startHeld()
+		return
+	}
 	for i, key := range keys {
 		d.timers[key] = time.AfterFunc(delays[i], nothing)
 	}
@@ -66,38 +70,33 @@ func (d *stdDriver) reset(lo, hi int) {
 func (d *stdDriver) tick() { d.now = d.after(tick) }
 
 func (d *stdDriver) hold(n int) int {
-	if d.held == nil {
-		d.held = make([]atomic.Pointer[time.Timer], len(d.timers))
-		for key := range d.timers {
-			d.keepFiring(key)
-		}
-	}
 	before := d.fired.Load()
 	for d.fired.Load()-before < int64(n) {
 		time.Sleep(tick)
-		d.tick()
 	}
 	return int(d.fired.Load() - before)
 }
 
-// keepFiring replaces a timer with one that arms itself again until stop.
-func (d *stdDriver) keepFiring(key int) {
-	d.timers[key].Stop()
-	spread := measure.Spread{Width: 2 * stdFiringGap * time.Duration(len(d.timers))}
-	random := measure.Random(d.random.Delay(measure.Usual))
-	var fire func()
-	fire = func() {
-		switch d.fired.Add(1); {
-		case d.stopped.Load():
-		case d.fresh:
-			d.held[key].Store(time.AfterFunc(random.Delay(spread), fire))
-		default:
-			d.held[key].Load().Reset(random.Delay(spread))
+// startHeld starts timers that arm themselves again until stop.
+func (d *stdDriver) startHeld() {
+	d.held = make([]atomic.Pointer[time.Timer], len(d.timers))
+	d.timers = nil
+	spread := measure.Spread{Width: 2 * stdFiringGap * time.Duration(len(d.held))}
+	for key := range d.held {
+		held, random := &d.held[key], measure.Random(d.random.Delay(usual))
+		var fire func()
+		fire = func() {
+			d.fired.Add(1)
+			switch t := held.Load(); {
+			case d.stopped.Load():
+			case d.fresh || t == nil:
+				held.Store(time.AfterFunc(random.Delay(spread), fire))
+			default:
+				t.Reset(random.Delay(spread))
+			}
 		}
+		held.CompareAndSwap(nil, time.AfterFunc(random.Delay(spread), fire))
 	}
-	d.timers[key] = time.AfterFunc(time.Hour, fire)
-	d.held[key].Store(d.timers[key])
-	d.timers[key].Reset(random.Delay(spread))
 }
 
 func (d *stdDriver) stop() {

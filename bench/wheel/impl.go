@@ -5,11 +5,12 @@ type impl struct {
 	name string
 	open func(w *world, n int) driver
 
-	exact  bool // its driver is an exactDriver
-	alone  bool // see measure.Contender
-	slow   bool // it takes too long to fill with more than a million timers
-	sweeps bool // it puts work off, and then does it all at once
-	twin   bool // it is another way of using the one before
+	exact    bool // its driver is an exactDriver
+	slow     bool // it takes too long to settle, or to fill with more than a million timers
+	realTime bool // its timers fire by the real clock
+	garbage  bool // it allocates as it goes
+	sweeps   bool // it puts work off, and then does it all at once
+	twin     bool // it is another way of using the one before
 
 	handleBytes float64 // what its driver keeps for each timer
 }
@@ -22,9 +23,9 @@ var (
 
 	impls = []impl{
 		vergeImpl, heapImpl, lazyImpl, treeImpl,
-		{name: "std-reused", open: opener(newStdDriver(false)), alone: true, slow: true, handleBytes: 8},
-		{name: "std-fresh", open: opener(newStdDriver(true)), alone: true, slow: true, twin: true},
-		{name: "go-zero", open: opener(newGoZeroDriver), alone: true, slow: true, handleBytes: 16},
+		{name: "std-reused", open: opener(newStdDriver(false)), realTime: true, slow: true, handleBytes: 8},
+		{name: "std-fresh", open: opener(newStdDriver(true)), realTime: true, slow: true, twin: true},
+		{name: "go-zero", open: opener(newGoZeroDriver), garbage: true, slow: true, handleBytes: 16},
 	}
 )
 

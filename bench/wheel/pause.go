@@ -29,7 +29,7 @@ func Pauses() measure.Suite {
 		c := measure.Case{Work: work, N: n}
 		for _, im := range drainers {
 			probe := func() measure.Figures { return pauses(im, n, spread) }
-			slow := n > 2e6 && im.name != vergeImpl.name
+			slow := n > 1e6 && im.name != vergeImpl.name
 			c.Contenders = append(c.Contenders, measure.Contender{Name: im.name, Start: measure.Probe(probe), Slow: slow})
 		}
 		s.Cases = append(s.Cases, c)
@@ -51,8 +51,24 @@ func pauses(im impl, n int, spread measure.Spread) measure.Figures {
 		t.rewind()
 		d.watch(&t)
 	}
-	pause, late := t.worst()
+	pause, late := t.worst(tracingCost())
 	return measure.Figures{measure.Pause: measure.Micros(pause), Late: measure.Micros(late)}
+}
+
+// tracingCost returns the least that a stretch with no work in it measures.
+func tracingCost() time.Duration {
+	const samples = 1000
+	least := time.Hour
+	t := trace{stretches: make([]stretch, samples)}
+	for range 20 {
+		t.rewind()
+		start := t.last
+		for range samples {
+			t.regain(0, false)
+		}
+		least = min(least, t.last.Sub(start)/samples)
+	}
+	return least
 }
 
 // A trace holds the stretches of a run, each at the shortest it has been seen.
@@ -83,12 +99,13 @@ func (t *trace) regain(pass verge.Time, fired bool) {
 }
 
 // worst returns the longest stretch, and the greatest lateness of a timer for a
-// caller who starts each pass when it is due, or else as soon as it can.
-func (t *trace) worst() (pause, late time.Duration) {
+// caller who starts each pass when it is due, or else as soon as it can. It
+// takes overhead off every stretch.
+func (t *trace) worst(overhead time.Duration) (pause, late time.Duration) {
 	var clock verge.Time
 	for _, s := range t.stretches {
-		pause = max(pause, time.Duration(s.nanos))
-		clock = max(clock, s.pass).Add(time.Duration(s.nanos))
+		work := max(time.Duration(s.nanos)-overhead, 0)
+		pause, clock = max(pause, work), max(clock, s.pass).Add(work)
 		if s.fired {
 			late = max(late, clock.Sub(s.pass))
 		}

@@ -17,6 +17,7 @@ func TestExactPeersFireAsTheWheelDoes(t *testing.T) {
 		for _, n := range []int{2, 1000, 20_000} {
 			digest := func(im impl) uint64 {
 				r := wl.begin(im, n)
+				r.settle()
 				r.advance(2*n + 2000)
 				// Every timer fires once more. Ties may come in any order, so
 				// their next deadlines are put out of reach.
@@ -133,7 +134,7 @@ func TestTraceKeepsTheShortestOfEachStretch(t *testing.T) {
 			}
 		}
 		// The stretches are 30, 40 and 20, so the timer due at 20 fires at 90.
-		if pause, late := tr.worst(); pause != 40 || late != 70 {
+		if pause, late := tr.worst(0); pause != 40 || late != 70 {
 			t.Errorf("pause %d and lateness %d, want 40 and 70", pause, late)
 		}
 	})
