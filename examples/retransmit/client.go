@@ -16,8 +16,8 @@ const (
 	minRTO           = 5 * time.Millisecond
 	maxRTO           = 500 * time.Millisecond
 
-	rampUp = time.Second            // the connections open over this time
-	pause  = 400 * time.Millisecond // before each message
+	rampUp = time.Second     // the connections open over this time
+	talk   = 2 * time.Second // each sends its messages within about this time
 )
 
 // A kind is one of a connection's timers.
@@ -138,7 +138,7 @@ func (cl *client) receive(p packet) {
 
 	switch {
 	case c.acked < cl.messages:
-		cl.arm(c, sending, pause)
+		cl.arm(c, sending, min(talk/time.Duration(cl.messages), idleTimeout/4))
 	case c.id%100 != 99: // one in a hundred is left to its idle timeout
 		cl.close(c)
 	}

@@ -68,6 +68,7 @@ func run(cfg config) error {
 		return err
 	}
 	defer func() { _ = l.Close() }()
+	l.AfterFunc(cfg.limit, func() { _ = l.Close() })
 
 	r := &report{start: time.Now(), messages: cfg.conns * cfg.messages}
 	random := rand.New(rand.NewPCG(cfg.seed, 0))
@@ -82,7 +83,6 @@ func run(cfg config) error {
 
 	fmt.Printf("%d connections, %d messages each, %.4g%% packet loss\n\n", cfg.conns, cfg.messages, 100*cfg.loss)
 	l.EveryFunc(500*time.Millisecond, func() { r.printProgress(c.wheel.Len()) })
-	l.AfterFunc(cfg.limit, func() { _ = l.Close() })
 	if err := errors.Join(l.Run(context.Background()), up.err, down.err); err != nil {
 		return err
 	}
