@@ -1,3 +1,5 @@
+//go:build !plan9
+
 package exampletest
 
 import (

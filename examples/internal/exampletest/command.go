@@ -1,3 +1,5 @@
+//go:build !plan9
+
 // Package exampletest runs the example programs as a user would: as processes, with
 // clients on loopback sockets.
 package exampletest
