@@ -1,3 +1,5 @@
+//go:build linux || darwin || freebsd || windows
+
 package wheel
 
 import (
@@ -7,6 +9,8 @@ import (
 	"github.com/verge/verge/bench/measure"
 	"github.com/zeromicro/go-zero/core/collection"
 )
+
+var goZero = []impl{{name: "go-zero", open: opener(newGoZeroDriver), garbage: true, slow: true, handleBytes: 16}}
 
 // goZeroSlots cover the longest delay, so no timer is visited before it is due.
 const goZeroSlots = 1 << 16

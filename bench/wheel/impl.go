@@ -21,12 +21,11 @@ var (
 	lazyImpl  = impl{name: "lazy-heap", open: opener(newLazyDriver), exact: true, sweeps: true, handleBytes: 4}
 	treeImpl  = impl{name: "btree", open: opener(newTreeDriver), exact: true, slow: true, handleBytes: 8}
 
-	impls = []impl{
+	impls = append([]impl{
 		vergeImpl, heapImpl, lazyImpl, treeImpl,
 		{name: "std-reused", open: opener(newStdDriver(false)), realTime: true, slow: true, handleBytes: 8},
 		{name: "std-fresh", open: opener(newStdDriver(true)), realTime: true, slow: true, twin: true},
-		{name: "go-zero", open: opener(newGoZeroDriver), garbage: true, slow: true, handleBytes: 16},
-	}
+	}, goZero...)
 )
 
 func opener[D driver](open func(*world, int) D) func(*world, int) driver {

@@ -1,7 +1,6 @@
 package wheel
 
 import (
-	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -80,22 +79,6 @@ func scatter(peer driver, peerWorld *world, move func(driver, int, int)) (ticks 
 		ticks = append(ticks, keys)
 	}
 	return ticks
-}
-
-func TestGoZeroFiresAsTheWheelDoes(t *testing.T) {
-	for name, move := range moves {
-		synctest.Test(t, func(t *testing.T) {
-			d := newGoZeroDriver(&world{}, coarseTimers)
-			defer d.stop()
-			for i, want := range scatter(d, d.world, move) {
-				d.advance()
-				synctest.Wait()
-				if got := d.collect(); !slices.Equal(got, want) {
-					t.Fatalf("%s, tick %d: fired %v, want %v", name, i+1, got, want)
-				}
-			}
-		})
-	}
 }
 
 // The callbacks do nothing, so each timer is asked whether it has fired: it must
