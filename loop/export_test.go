@@ -6,3 +6,10 @@ import "github.com/verge/verge/loop/internal/poller"
 func WithBackend(open func() (poller.Poller, error)) Option {
 	return func(c *config) { c.open = open }
 }
+
+// HoldTimers takes a lock that the loop needs between looking for posts and
+// saying that it sleeps.
+func (l *Loop) HoldTimers() (release func()) {
+	l.timers.mu.Lock()
+	return l.timers.mu.Unlock
+}

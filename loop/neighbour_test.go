@@ -51,13 +51,21 @@ func TestAWokenGoroutineRunsBeforeTheLoopBlocks(t *testing.T) {
 				}
 			}}, err
 		}))
-		const rounds = 10
-		for range rounds {
-			do(t, l, func() { woken.Store(true) })
+		wake := make(chan struct{})
+		l.EveryFunc(ms, func() {
+			select {
+			case wake <- struct{}{}: // only to a goroutine that is parked
+				woken.Store(true)
+			default:
+			}
+		}, loop.FixedDelay())
+		const wakings = 10
+		for range wakings {
+			receive(t, wake)
 			woken.Store(false)
 		}
-		if n := stranded.Load(); n > rounds/2 { // a yield is a hint, which the scheduler may ignore
-			t.Errorf("the loop blocked ahead of the goroutine in %d of %d rounds", n, rounds)
+		if n := stranded.Load(); n > wakings/2 { // a yield is a hint, which the scheduler may ignore
+			t.Errorf("the loop blocked ahead of the goroutine after %d of %d wakings", n, wakings)
 		}
 	})
 }

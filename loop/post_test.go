@@ -56,6 +56,23 @@ func TestNoWakeUpIsLost(t *testing.T) {
 	})
 }
 
+func TestNoWakeUpIsLostAtTheLastMoment(t *testing.T) {
+	eachLoop(t, func(t *testing.T, l *loop.Loop) {
+		justBeforeSleep := func(f func()) {
+			var release func()
+			do(t, l, func() { release = l.HoldTimers() })
+			defer release()
+			time.Sleep(ms)
+			f()
+		}
+		ran := newSignal()
+		justBeforeSleep(func() { must(t, l.Post(ran.raise)) })
+		ran.await(t)
+		justBeforeSleep(func() { must(t, l.Close()) })
+		receive(t, l.Done())
+	})
+}
+
 func TestAPostFromACallbackRunsAfterIt(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
 		j := newJournal()

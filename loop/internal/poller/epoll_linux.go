@@ -230,6 +230,17 @@ func (p *epoll) setTimer(d time.Duration) error {
 	return call("timerfd_settime", func() error { return unix.TimerfdSettime(p.timerFD, 0, &spec, nil) })
 }
 
+// create stores in fd the descriptor that the system call f returns.
+func create(fd *int, name string, f func() (int, error)) error {
+	return call(name, func() error {
+		opened, err := f()
+		if err == nil {
+			*fd = opened
+		}
+		return err
+	})
+}
+
 func control(instance, op int, k Key, ev Events) error {
 	// Fd and Pad are the two halves of the kernel's 64 bits of user data.
 	e := unix.EpollEvent{Events: toEpoll(ev), Fd: k.FD, Pad: int32(k.Serial)}

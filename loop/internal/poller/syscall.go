@@ -45,17 +45,6 @@ func call(name string, f func() error) error {
 // unopened stands in for a descriptor that is not open.
 const unopened = -1
 
-// create stores in fd the descriptor that the system call f returns.
-func create(fd *int, name string, f func() (int, error)) error {
-	return call(name, func() error {
-		opened, err := f()
-		if err == nil {
-			*fd = opened
-		}
-		return err
-	})
-}
-
 // release closes those of fds that are open and marks them unopened.
 func release(fds ...*int) (err error) {
 	for _, fd := range fds {
