@@ -16,8 +16,9 @@ const (
 	minRTO           = 5 * time.Millisecond
 	maxRTO           = 500 * time.Millisecond
 
-	rampUp = time.Second     // the connections open over this time
-	talk   = 2 * time.Second // each sends its messages within about this time
+	setUp  = 100 * time.Millisecond // lets the loop start before the first timer is due
+	rampUp = time.Second            // the connections open over this time
+	talk   = 2 * time.Second        // each sends its messages within about this time
 )
 
 // A kind is one of a connection's timers.
@@ -68,7 +69,7 @@ func newClient(l *loop.Loop, link *link, cfg config, r *report) *client {
 	for i := range cl.conns {
 		c := &cl.conns[i]
 		c.id = uint32(i)
-		cl.arm(c, opening, rampUp*time.Duration(i)/time.Duration(cfg.conns))
+		cl.arm(c, opening, setUp+rampUp*time.Duration(i)/time.Duration(cfg.conns))
 	}
 	return cl
 }
