@@ -76,6 +76,10 @@ func TestOutOfDescriptorsBacksOffThenAccepts(t *testing.T) {
 	server.Exits(0, "stopped")
 }
 
+func TestDefaultAddressIsLoopback(t *testing.T) {
+	exampletest.Start(t, "-h").Exits(0, `(default "127.0.0.1:`)
+}
+
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
 		"-idle 0":    "-idle must be positive",
