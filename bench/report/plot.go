@@ -1,12 +1,16 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image/color"
 	"math"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/verge/verge/bench/eventloop"
 	"github.com/verge/verge/bench/measure"
@@ -16,6 +20,7 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // A series is how one contender is drawn.
@@ -50,15 +55,39 @@ func (r Results) Plot(dir string) error {
 	save := func(name string, height vg.Length, build func() (*plot.Plot, error)) error {
 		p, err := build()
 		if err != nil {
-			return fmt.Errorf("%s lacks its figures: %w", name, err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		return p.Save(540, height, filepath.Join(dir, name))
+		return writeSVG(p, height, filepath.Join(dir, name))
 	}
 	return errors.Join(
-		save("headline.svg", 220, r.headline),
+		save("headline.svg", 230, r.headline),
 		save("scaling.svg", 300, r.scaling),
 		save("lateness.svg", 300, r.lateness),
 	)
+}
+
+// writeSVG draws p with a margin, and its legend beside it.
+func writeSVG(p *plot.Plot, height vg.Length, path string) error {
+	const width, margin, legendWidth = 560, 14, 170
+	svg := vgsvg.New(width, height)
+	page := draw.New(svg)
+	page.SetColor(color.White)
+	page.Fill(page.Path())
+	area := draw.Crop(page, margin, -margin, margin, -margin)
+
+	if legend := p.Legend; legend.Left {
+		legend.Draw(draw.Crop(page, width-legendWidth, 0, 0, -3*margin))
+		p.Legend, area = plot.NewLegend(), draw.Crop(area, 0, -legendWidth, 0, 0)
+	}
+	p.Draw(area)
+
+	var b strings.Builder
+	if _, err := svg.WriteTo(&b); err != nil {
+		return err
+	}
+	// Few readers have the font that the text was measured in. These have its widths.
+	portable := strings.ReplaceAll(b.String(), "Liberation Sans", "Liberation Sans,Arial,Helvetica,sans-serif")
+	return os.WriteFile(path, []byte(portable), 0o644)
 }
 
 func newPlot(title string) *plot.Plot {
@@ -76,10 +105,13 @@ func (r Results) meanCost(contender string, n int) float64 {
 // headline draws a bar for each contender's mean cost with a million timers.
 func (r Results) headline() (*plot.Plot, error) {
 	p := newPlot("CPU time per operation with a million timers")
-	p.X.Label.Text = "nanoseconds, geometric mean of churn, reset, extend and hold"
-	names := make([]string, len(wheelSeries))
-	for i, s := range wheelSeries {
-		cost, place := r.meanCost(s.name, 1e6), len(names)-1-i
+	p.X.Label.Text = "geometric mean of churn, reset, extend and hold"
+	slowestFirst := slices.SortedFunc(slices.Values(wheelSeries), func(a, b series) int {
+		return cmp.Compare(r.meanCost(b.name, 1e6), r.meanCost(a.name, 1e6))
+	})
+	names := make([]string, len(slowestFirst))
+	for place, s := range slowestFirst {
+		cost := r.meanCost(s.name, 1e6)
 		bar, err := plotter.NewBarChart(plotter.Values{cost}, 17)
 		if err != nil {
 			return nil, err
@@ -87,20 +119,21 @@ func (r Results) headline() (*plot.Plot, error) {
 		bar.Horizontal, bar.XMin, bar.Color, bar.LineStyle.Width = true, float64(place), s.color, 0
 		names[place] = s.label
 
-		caption := fmt.Sprintf("%.0f", cost)
+		caption := fmt.Sprintf("%.0f ns", cost)
 		if s.name != verge {
 			caption += fmt.Sprintf(" (%.1f×)", cost/r.meanCost(verge, 1e6))
 		}
-		p.Add(bar, label(plotter.XY{X: cost, Y: bar.XMin}, caption, color.Black))
+		p.Add(bar, label(plotter.XY{X: cost, Y: bar.XMin}, caption))
 	}
 	p.NominalY(names...)
-	p.X.Max *= 1.02
+	p.HideX()
+	p.X.Max, p.Y.Padding = p.X.Max*1.08, 16
 	return p, nil
 }
 
 func (r Results) scaling() (*plot.Plot, error) {
-	p := newPlot("Geometric mean of churn, reset, extend and hold")
-	p.X.Label.Text, p.Y.Label.Text = "timers", "CPU nanoseconds per operation"
+	p := newPlot("CPU ns per operation: churn, reset, extend and hold")
+	p.X.Label.Text = "timers"
 	var ticks []plot.Tick
 	for _, n := range sizes {
 		ticks = append(ticks, plot.Tick{Value: float64(n), Label: measure.Count(n)})
@@ -111,8 +144,8 @@ func (r Results) scaling() (*plot.Plot, error) {
 }
 
 func (r Results) lateness() (*plot.Plot, error) {
-	p := newPlot("Median lateness in an idle process")
-	p.X.Label.Text, p.Y.Label.Text = "delay", "microseconds late"
+	p := newPlot("Median lateness in an idle process, µs")
+	p.X.Label.Text = "delay"
 	ticks := []plot.Tick{
 		{Value: 50, Label: "50us"}, {Value: 200, Label: "200us"}, {Value: 1e3, Label: "1ms"},
 		{Value: 1e4, Label: "10ms"}, {Value: 5e5, Label: "500ms"},
@@ -123,7 +156,7 @@ func (r Results) lateness() (*plot.Plot, error) {
 }
 
 // addLines draws a line for each series on logarithmic axes, through whichever of
-// the ticks it was measured at, and leaves room for the legend at the right.
+// the ticks it was measured at.
 func addLines(p *plot.Plot, all []series, ticks []plot.Tick, y func(name string, at plot.Tick) float64) error {
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.ConstantTicks(ticks)
 	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(decades)
@@ -149,10 +182,10 @@ func addLines(p *plot.Plot, all []series, ticks []plot.Tick, y func(name string,
 		p.Add(line, dots)
 		p.Legend.Add(s.label, line)
 	}
-	p.Legend.Top, p.Legend.Padding, p.Legend.TextStyle.Font.Size = true, 4, 11
-	p.X.Max *= math.Pow(p.X.Max/p.X.Min, 0.5)
+	p.Legend.Top, p.Legend.Left = true, true
+	p.Legend.Padding, p.Legend.TextStyle.Font.Size = 6, 11
 	p.Y.Min = math.Pow(10, math.Floor(math.Log10(p.Y.Min)))
-	p.Y.Max *= 1.3
+	p.Y.Max = math.Pow(10, math.Ceil(math.Log10(p.Y.Max)))
 	return nil
 }
 
@@ -164,7 +197,7 @@ func decades(lo, hi float64) (ticks []plot.Tick) {
 }
 
 // label writes a caption to the right of a point.
-func label(at plotter.XY, caption string, c color.Color) *plotter.Labels {
-	style := text.Style{Color: c, Font: font.From(plot.DefaultFont, 11), YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
+func label(at plotter.XY, caption string) *plotter.Labels {
+	style := text.Style{Color: color.Black, Font: font.From(plot.DefaultFont, 11), YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
 	return &plotter.Labels{XYs: plotter.XYs{at}, Labels: []string{caption}, TextStyle: []text.Style{style}, Offset: vg.Point{X: 4}}
 }
