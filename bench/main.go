@@ -116,7 +116,7 @@ func selectCases() (names []string, err error) {
 		return nil, fmt.Errorf("-run: %w", err)
 	}
 	names = slices.DeleteFunc(allCases(), func(name string) bool { return !selected.MatchString(name) })
-	if names == nil && *keep == "" {
+	if len(names) == 0 && *keep == "" {
 		return nil, fmt.Errorf("no case matches %q; -list shows them", *pattern)
 	}
 	return names, nil

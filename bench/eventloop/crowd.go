@@ -21,7 +21,7 @@ type crowd struct {
 
 // newCrowd leaves time for the timers to be armed before they are due.
 func newCrowd(n int, within time.Duration) *crowd {
-	lead := 5*time.Millisecond + time.Duration(n)*500*time.Nanosecond
+	lead := min(10*time.Millisecond+time.Duration(n)*1500*time.Nanosecond, 700*time.Millisecond)
 	c := &crowd{n: n, within: measure.Spread{Width: within}, due: verge.Now().Add(lead), done: make(chan struct{})}
 	c.left.Store(int64(n))
 	return c

@@ -47,7 +47,10 @@ func (d *vergeDriver) tick() {
 
 func (d *vergeDriver) hold(n int) (fired int) {
 	for fired < n {
-		d.now = d.after(tick)
+		next, _ := d.wheel.Next()
+		for d.now = d.after(tick); d.now < next; {
+			d.now = d.after(tick)
+		}
 		for _, key := range d.wheel.Expired(d.now) {
 			d.wheel.Schedule(d.refire(key), key)
 			fired++
