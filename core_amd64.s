@@ -59,3 +59,9 @@ TEXT ·nextWordAVX2(SB), NOSPLIT, $0-24
 	CMOVQEQ start, upper
 	MOVQ    upper, ret+16(FP)
 	RET
+
+// func prefetch(l *alloc.Link)
+TEXT ·prefetch(SB), NOSPLIT, $0-8
+	MOVQ       l+0(FP), AX
+	PREFETCHT0 (AX)
+	RET

@@ -17,9 +17,11 @@ func NewLimited[T any](now Time, limit int) *Wheel[T] {
 // WearOut leaves the node of a pending timer only so many more uses, and returns
 // the timer's new ID.
 func WearOut[T any](w *Wheel[T], id ID, uses uint32) ID {
-	n := w.q.slab.Lookup(alloc.ID(id))
-	n.ID = alloc.ID(math.MaxUint32-uses)<<32 | alloc.ID(n.ID.Index())
-	return ID(n.ID)
+	w.q.settle()
+	n, _ := w.q.slab.Lookup(alloc.ID(id))
+	w.q.forgetAfter(w.q.clock)
+	n.Generation = math.MaxUint32 - 2*uses
+	return ID(n.ID(alloc.ID(id).Index()))
 }
 
 // CrowdDetector returns a func that reports whether a pass at the given time

@@ -11,9 +11,11 @@ import (
 // smallSlot is the most timers in a slot that is sorted and not lowered.
 const smallSlot = 32
 
+// maxTries bounds the rounds of a refill that nothing is waiting for.
+const maxTries = 6
+
 // The front lists the first few timers in firing order. It is only a cache: the
-// timers stay in their slots, and an entry whose timer has since been removed
-// or moved is skipped when its turn comes.
+// timers stay in their slots, so any part of it can be dropped from the end.
 type front struct {
 	lo, hi  uint // entries[lo:hi] remain
 	entries [2 * smallSlot]entry
@@ -35,11 +37,16 @@ func (f *front) truncate(at uint64) {
 	}
 }
 
-// forget drops the entry for id, if there is one.
-func (f *front) forget(id alloc.ID) {
-	for i := f.lo; i < f.hi; i++ {
-		if f.entries[i].id == id {
-			f.entries[i].id = 0
+// drop removes the entry for a node, if there is one.
+func (f *front) drop(i alloc.Index) {
+	es := f.entries[f.lo:f.hi]
+	for k := range es {
+		if es[k].id.Index() == i {
+			for ; k > 0; k-- {
+				es[k] = es[k-1]
+			}
+			f.lo++
+			return
 		}
 	}
 }
@@ -57,83 +64,106 @@ func (f *front) sort() {
 	}
 }
 
-// first returns the earliest timer, or nil if the front has run out.
-func (q *queue) first() *alloc.Node {
-	for f := &q.front; f.lo < f.hi; f.lo++ {
-		e := &f.entries[f.lo%uint(len(f.entries))]
-		if n := q.slab.Lookup(e.id); n != nil && n.At == e.at {
-			return n
-		}
+func (f *front) spent() bool { return f.lo == f.hi }
+
+func (f *front) first() entry { return f.entries[f.lo%uint(len(f.entries))] }
+
+// leaveFront makes the front forget a timer that is about to go or to move.
+func (q *queue) leaveFront(i alloc.Index, n *alloc.Node) {
+	if n.At <= q.guard {
+		q.front.drop(i)
 	}
-	return nil
 }
 
-// refill fills the spent front and reports true, or else sets the floor. It
-// does bounded work, unless it is urgent and has to dig out timers that are due.
-func (q *queue) refill(urgent bool) bool {
-	if q.floor > q.clock && q.slab.Len() >= crowd {
-		return false
+// refill fills the spent front and returns its first deadline, or else sets the
+// floor and returns a time before every deadline. It does bounded work, unless it
+// is urgent and has to dig out timers that are due.
+func (q *queue) refill(urgent bool) uint64 {
+	many := q.slab.Len() >= crowd
+	if many && q.floor > q.clock {
+		return q.floor
 	}
 	q.floor = 0
-	q.sweep(q.front.source, q.front.mask)
-	q.front.mask = 0
-	for {
+	for tries := 0; ; tries++ {
+		q.sweep(q.front.source, q.front.mask)
+		q.front.mask = 0
 		s, start, rival, ok := q.earliestSlot()
-		if !ok {
-			q.floor, q.guard = never, never
-			return false
-		}
-		crowded := q.crowded.Has(s.Group()) && q.slab.Len() >= crowd
-		switch {
-		case !crowded && q.gather(s, start, rival):
-			return true
-		case urgent && start <= q.clock:
+		due := ok && urgent && start <= q.clock
+		if due {
 			q.cursor = max(q.cursor, start)
-		case crowded || q.cursor < s.InReachFrom(q.cursor):
-			q.floor, q.guard = start, max(q.guard, start)
-			return false
 		}
-		q.lower(s.Group(), MaxTimers)
+		// A crowd, or a long run of postponed timers, is left for lowering.
+		hard := !ok || tries >= maxTries && !(due && s.Level() == 0) || many && q.crowded.Has(s.Group())
+		switch {
+		case !hard && q.gather(s, start, rival):
+			if !q.front.spent() {
+				return q.front.first().at
+			}
+		case due || !hard && q.cursor >= s.InReachFrom(q.cursor):
+			q.lower(s.Group(), MaxTimers)
+			if due {
+				tries = 0
+			}
+		default:
+			q.floor, q.guard = start, max(q.guard, start)
+			return max(start, q.cursor)
+		}
 	}
 }
 
 // gather sorts s, which starts at the given time, and a few slots after it into
-// the front. It reports false if s is too large, or reaches rival, the time from
-// which another ring has timers.
+// the front, and refiles the postponed timers that it meets. It reports false if s
+// is too large, or reaches rival, the time from which another ring has timers.
 func (q *queue) gather(s core.Slot, start, rival uint64) bool {
-	f := &q.front
+	f, t := &q.front, q.slab.Table
 	level, base := s.Level(), s&^63
 	slots := *q.occupied.Word(s) >> (s % 64)
 	if rival != never {
 		slots &= 1<<level.Slots(rival-start) - 1
 	}
 	slots <<= s % 64
+	if base != f.source && q.slab.Len() > cached {
+		q.warm(base, slots, min(uint(q.arrivals[s/core.GroupLen])/core.GroupLen/2+2, smallSlot/2))
+	}
 
-	var count uint
-	for ; slots != 0 && count <= smallSlot; slots &= slots - 1 {
-		s := base + core.Slot(bits.TrailingZeros64(slots))
-		i, end := q.heads[s].Next, count
-		for ; i != s.Head() && end < count+smallSlot; end++ {
-			n := q.slab.Node(i)
-			f.entries[end%uint(len(f.entries))] = entry{n.At, n.ID}
-			i = n.Next
+	width := level.Width()
+	origin := start - uint64(s%64)*width
+	var count, refiled uint
+	last := uint64(never) // entries after this may have been overtaken by a refiled timer
+	for ; slots != 0 && count+refiled <= smallSlot; slots &= slots - 1 {
+		bit := bits.TrailingZeros64(slots)
+		head, start := (base + core.Slot(bit)).Head(), origin+uint64(bit)*width
+		i, end := q.heads[head].Next, count
+		for left := smallSlot; i != head && left > 0; left-- {
+			n := t.Node(i)
+			next := n.Next
+			if n.At-start < width {
+				f.entries[end%uint(len(f.entries))] = entry{n.At, n.ID(i)}
+				end++
+			} else {
+				q.refile(i, n)
+				refiled++
+				last = min(last, n.At-1)
+			}
+			i = next
 		}
 		f.mask |= slots & -slots
-		if i != s.Head() {
+		if i != head {
 			if level == 0 {
 				count = end // all are ties, so any leading part is in order
+			} else if count == 0 {
+				refiled = 0
 			}
 			break
 		}
 		count = end
 	}
 	f.lo, f.hi, f.source = 0, count, base
-	if count == 0 {
-		return false
-	}
 	f.sort()
-	q.guard = max(q.guard, f.entries[count-1].at)
-	return true
+	if f.truncate(last); !f.spent() {
+		q.guard = max(q.guard, f.entries[f.hi-1].at)
+	}
+	return count+refiled > 0
 }
 
 // earliestSlot returns the occupied slot that starts first, the higher of two

@@ -1,6 +1,8 @@
 package verge
 
 import (
+	"math/bits"
+
 	"github.com/verge/verge/alloc"
 	"github.com/verge/verge/core"
 )
@@ -71,8 +73,7 @@ func (q *queue) firstCrowd(level core.Level) (core.Slot, bool) {
 		if !ok {
 			return 0, false
 		}
-		const groupMask = 1<<core.GroupLen - 1
-		if q.sweep(g, groupMask<<(g%64)); *q.occupied.Word(g)>>(g%64)&groupMask != 0 {
+		if q.occupiedIn(g) != 0 {
 			return g, true
 		}
 		q.crowded.Clear(g)
@@ -81,44 +82,85 @@ func (q *queue) firstCrowd(level core.Level) (core.Slot, bool) {
 
 // lower moves about limit timers of a group, or all it has, to the ring below.
 // The group must be in reach.
-//
-// Each link of a cold list is a cache miss that depends on the one before.
-// Taking one timer from each of the group's lists in turn overlaps eight.
 func (q *queue) lower(group core.Slot, limit int) {
-	type lane struct{ head, last alloc.Index }
-	var all [core.GroupLen]lane
-	lanes := all[:0]
-	for s := group; s < group+core.GroupLen; s++ {
-		if !q.heads.Empty(s) {
-			lanes = append(lanes, lane{s.Head(), q.heads[s].Prev})
+	base, level := group&^63, group.Level()
+	start := group.Start(q.cursor)
+	for {
+		slots := q.occupiedIn(group)
+		if slots == 0 {
+			q.crowded.Clear(group)
 		}
+		if slots == 0 || limit <= 0 {
+			return
+		}
+		lists := bits.OnesCount64(slots)
+		each := step / lists
+		if lists > 1 && q.slab.Len() > cached {
+			q.warm(base, slots, uint(each))
+		}
+		for ; slots != 0; slots &= slots - 1 {
+			s := base + core.Slot(bits.TrailingZeros64(slots))
+			q.lowerList(s, start+uint64(s-group)*level.Width(), each)
+		}
+		limit -= step
 	}
+}
 
-	below := group.Level() - 1
-	for k := 0; len(lanes) > 0 && limit > 0; limit-- {
-		if k--; k < 0 {
-			k = len(lanes) - 1
+// lowerList moves up to limit timers from the tail of s, which starts at the given
+// time, to the ring below. One that was postponed goes wherever it now belongs.
+func (q *queue) lowerList(s core.Slot, start uint64, limit int) {
+	t, width, below := q.slab.Table, s.Level().Width(), s.Level()-1
+	i := q.heads[s].Prev
+	for i != s.Head() && limit > 0 {
+		n := t.Node(i)
+		run, count := core.Run{First: i, Last: i, FirstNode: n, LastNode: n}, 1
+		if i = n.Prev; n.At-start >= width {
+			q.file(run.First, n)
+			limit--
+			continue
 		}
-		l := &lanes[k]
-		i := l.last
-		n := q.slab.Node(i)
-		if l.last = n.Prev; l.last == l.head {
-			core.Join(&q.slab, l.head, l.head)
-			*l = lanes[len(lanes)-1]
-			lanes = lanes[:len(lanes)-1]
+		// Ties move as one run, which is a third faster when all deadlines are equal.
+		for n.Postponed = 0; i != s.Head() && count < limit; count++ {
+			prev := t.Node(i)
+			if prev.At != n.At || prev.Postponed != 0 {
+				break
+			}
+			run.First, run.FirstNode, i = i, prev, prev.Prev
 		}
-		s := below.Slot(n.At)
-		q.heads.PushFront(&q.slab, s, i, n)
-		if q.arrive(s) {
-			q.markCrowded(s)
+		limit -= count
+		to := below.Slot(n.At)
+		q.heads.PushFront(t, to, run)
+		if q.arrive(to, count) {
+			q.markCrowded(to)
 		}
 	}
+	core.Join(t, i, s.Head())
+}
 
-	for _, l := range lanes {
-		core.Join(&q.slab, l.last, l.head)
+// occupiedIn returns the slots of a group that have timers, as bits of its word.
+func (q *queue) occupiedIn(group core.Slot) uint64 {
+	mask := uint64(1<<core.GroupLen-1) << (group % 64)
+	q.sweep(group, mask)
+	return *q.occupied.Word(group) & mask
+}
+
+// warm pulls in the nodes within depth of either end of some lists, which are
+// given as bits of the word that begins with base.
+//
+// Each link of a cold list is a cache miss that depends on the one before. Walking
+// many lists in step overlaps them. It takes a loop of its own, with no branch on
+// what it loads and no store to an address that it loads: either would put the
+// misses back in single file. A short list is simply walked round again.
+func (q *queue) warm(base core.Slot, slots uint64, depth uint) {
+	var all [64]alloc.Link
+	ends := all[:0]
+	for ; slots != 0; slots &= slots - 1 {
+		ends = append(ends, q.heads[base+core.Slot(bits.TrailingZeros64(slots))])
 	}
-	if len(lanes) == 0 {
-		q.crowded.Clear(group)
-		q.sweep(group, (1<<core.GroupLen-1)<<(group%64))
+	t := q.slab.Table
+	for range depth {
+		for k, end := range ends {
+			ends[k] = alloc.Link{Next: t.Link(end.Next).Next, Prev: t.Link(end.Prev).Prev}
+		}
 	}
 }

@@ -1,3 +1,6 @@
+// One goroutine gives the race detector nothing to find, and it would take minutes.
+//go:build !race
+
 package verge_test
 
 import (

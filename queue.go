@@ -25,6 +25,9 @@ import (
 // slot is dealt out to the ring below instead. The rings overlap, so that can be
 // done ahead of time and in small steps, before anyone waits for it (lower.go).
 //
+// A reset to a later time moves nothing: the timer is refiled when its old slot
+// is sorted or lowered (reset.go).
+//
 // Ties need no sequence number. Among equal deadlines, those in a higher ring
 // are older, and each list is oldest first. New timers join at the tail, and
 // lowering moves them from a tail to a head, so both facts stay true.
@@ -37,11 +40,14 @@ type queue struct {
 
 	// What has been worked out about the earliest timers. A new deadline can
 	// upset it only by being at most guard, which is never before the clock, so
-	// one comparison covers every special case in place.
+	// one comparison covers every special case.
 	guard uint64
-	wake  uint64 // a pass before this has nothing to do
+	wake  uint64 // a pass before this has nothing to do; 0 if unknown
 	floor uint64 // if not 0, the start of the first slot, which cannot be sorted yet
 	front front
+
+	journal journal
+	latest  ID // from add; a second result would stop Schedule from inlining
 
 	tidyAt uint64 // when lowering is next due
 
@@ -63,153 +69,81 @@ func (q *queue) init(now uint64) {
 	q.heads.Init()
 }
 
-// place links n, whose index is i, into the slot for the given deadline.
-func (q *queue) place(i alloc.Index, n *alloc.Node, at uint64) {
+// add allocates and files a timer.
+func (q *queue) add(deadline Time) *alloc.Node {
+	q.slab.Reserve()
+	t, at := q.slab.Table, deadline.key()
+	i, n := q.slab.Alloc()
+	n.At, n.Postponed, q.latest = at, 0, ID(n.ID(i))
 	if at <= q.guard {
-		at = max(at, q.clock)
-		if q.inPass && at == q.clock {
-			n.At = at
-			q.front.forget(n.ID)
-			q.heads.PushBack(&q.slab, core.Deferred, i, n)
-			return
-		}
-		q.forgetAfter(at)
+		q.fileEarly(i, n)
+		return n
 	}
-	n.At = at
-	s := core.LevelFor(at - q.cursor).Slot(at)
-	q.heads.PushBack(&q.slab, s, i, n)
-	if q.arrive(s) {
+	// This is file, less a call that would add a tenth to the time.
+	s := core.SlotFor(at, q.cursor)
+	q.heads.PushBack(t, s, i, n)
+	if q.arrive(s, 1) {
+		q.markCrowded(s)
+	}
+	return n
+}
+
+// cancel unlinks and frees a pending timer and returns it, or else nil.
+func (q *queue) cancel(id ID) *alloc.Node {
+	t, i := q.slab.Table, alloc.ID(id).Index()
+	n, ok := t.Lookup(alloc.ID(id))
+	if !ok {
+		return nil
+	}
+	core.Join(t, n.Prev, n.Next)
+	q.leaveFront(i, n)
+	if !q.slab.Free(i, n) {
+		q.slab.Put(i)
+	}
+	return n
+}
+
+// fileEarly is file for a new deadline at or before the guard.
+func (q *queue) fileEarly(i alloc.Index, n *alloc.Node) {
+	n.At = max(n.At, q.clock)
+	if q.inPass && n.At == q.clock {
+		n.Postponed = 0
+		q.heads.PushBack(q.slab.Table, core.Deferred, i, n)
+		return
+	}
+	q.forgetAfter(n.At)
+	q.file(i, n)
+}
+
+// file links n, whose index is i, into the slot for its deadline.
+func (q *queue) file(i alloc.Index, n *alloc.Node) {
+	n.Postponed = 0
+	s := core.SlotFor(n.At, q.cursor)
+	q.heads.PushBack(q.slab.Table, s, i, n)
+	if q.arrive(s, 1) {
 		q.markCrowded(s)
 	}
 }
 
-// arrive updates the hints for a new timer in s, and reports whether its group
-// has become a crowd.
-func (q *queue) arrive(s core.Slot) bool {
-	q.used[s.Level()] = true
+// refile moves a postponed timer to the slot for its deadline.
+func (q *queue) refile(i alloc.Index, n *alloc.Node) {
+	core.Join(q.slab.Table, n.Prev, n.Next)
+	q.file(i, n)
+}
+
+// arrive updates the hints for new timers in s, and reports whether its group has
+// become a crowd.
+func (q *queue) arrive(s core.Slot, timers int) bool {
+	q.used[s/core.RingLen] = true
 	q.occupied.Set(s)
 	count := &q.arrivals[s/core.GroupLen]
-	*count++
-	return *count == 0
+	timers += int(*count)
+	*count = uint8(timers)
+	return timers >= crowd
 }
 
 // forgetAfter drops whatever a new timer due at the given time makes untrue.
 func (q *queue) forgetAfter(at uint64) {
 	q.front.truncate(at)
 	q.guard, q.wake, q.floor = at, min(q.wake, at), 0
-}
-
-// move gives a pending timer a new deadline and returns it, or else nil.
-func (q *queue) move(id alloc.ID, at uint64) *alloc.Node {
-	n := q.slab.Lookup(id)
-	if n != nil {
-		core.Join(&q.slab, n.Prev, n.Next)
-		q.place(id.Index(), n, at)
-	}
-	return n
-}
-
-// remove unlinks and frees n, whose index is i.
-func (q *queue) remove(i alloc.Index, n *alloc.Node) {
-	core.Join(&q.slab, n.Prev, n.Next)
-	q.slab.Free(i, n)
-}
-
-// advance raises the clock to now, unless a pass is needed to do so.
-func (q *queue) advance(now uint64) (needsPass bool) {
-	if q.inPass {
-		panic("verge: Expired called inside a pass over the same Wheel")
-	}
-	q.clock = max(q.clock, now)
-	if q.clock >= q.wake {
-		return true
-	}
-	q.cursor = q.clock
-	return false
-}
-
-func (q *queue) beginPass() {
-	q.inPass = true
-	q.guard = max(q.guard, q.clock)
-}
-
-// due returns the earliest timer if it is due, or else nil.
-func (q *queue) due() *alloc.Node {
-	n := q.first()
-	if n == nil {
-		if !q.refill(true) {
-			return nil
-		}
-		n = q.first()
-	}
-	if n.At > q.clock {
-		return nil
-	}
-	q.cursor = n.At
-	return n
-}
-
-// endPass admits the timers that the pass deferred, and does a little
-// housekeeping now that nobody is kept waiting by it.
-func (q *queue) endPass() {
-	q.inPass = false
-	bound := q.bound()
-	q.cursor = max(q.cursor, min(bound, q.clock))
-	if !q.heads.Empty(core.Deferred) {
-		s := core.LevelFor(q.clock - q.cursor).Slot(q.clock)
-		q.heads.Splice(&q.slab, s, core.Deferred)
-		q.arrive(s)
-		q.markCrowded(s) // nobody counted them
-		q.forgetAfter(q.clock)
-		bound = min(bound, q.clock)
-	}
-	if q.clock >= q.tidyAt {
-		q.tidy()
-	}
-	q.wake = min(bound, q.tidyAt)
-}
-
-// bound returns the earliest deadline in the rings, or a time before it.
-func (q *queue) bound() uint64 {
-	if n := q.first(); n != nil {
-		return n.At
-	}
-	if q.refill(false) {
-		return q.first().At
-	}
-	return max(q.floor, q.cursor)
-}
-
-// next returns when the next pass is due.
-func (q *queue) next() uint64 {
-	at := q.bound()
-	if q.slab.Len() >= crowd {
-		at = min(at, max(q.tidyAt, q.clock))
-	}
-	if q.inPass && !q.heads.Empty(core.Deferred) {
-		at = min(at, q.clock)
-	}
-	return at
-}
-
-// earliest returns the earliest deadline.
-func (q *queue) earliest() uint64 {
-	at := uint64(never)
-	if !q.heads.Empty(core.Deferred) {
-		at = q.clock
-	}
-	if bound := q.bound(); q.first() != nil {
-		return min(at, bound)
-	}
-	for level := range core.Level(core.Levels) {
-		s, ok := q.firstSlot(level)
-		if !ok {
-			continue
-		}
-		for i, start := q.heads[s].Next, s.Start(q.cursor); i != s.Head() && at > start; {
-			n := q.slab.Node(i)
-			at, i = min(at, n.At), n.Next
-		}
-	}
-	return at
 }

@@ -13,7 +13,7 @@ func scan(b *core.Bitmaps, from core.Slot) (core.Slot, bool) {
 	if word := *b.Word(from) >> (from % 64); word != 0 {
 		return from + core.Slot(bits.TrailingZeros64(word)), true
 	}
-	ring := &b[from.Level()]
+	ring := b.Ring(from.Level())
 	i := nextWord(ring, uint(from/64+1)%core.RingWords)
 	if i >= core.RingWords {
 		return 0, false

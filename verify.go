@@ -13,6 +13,7 @@ import (
 // data race or a bug in this package makes it fail.
 func (w *Wheel[T]) Verify() error {
 	q := &w.q
+	q.settle()
 	switch {
 	case q.cursor > q.clock:
 		return errors.New("verge: the cursor is past the clock")
@@ -35,6 +36,11 @@ func (w *Wheel[T]) Verify() error {
 			return fmt.Errorf("verge: group %d of level %d: %w", group%core.RingLen, group.Level(), err)
 		}
 	}
+	for _, e := range q.front.entries[q.front.lo:q.front.hi] {
+		if n, ok := q.slab.Lookup(e.id); !ok || n.At != e.at || e.at > q.guard {
+			return errors.New("verge: the front is out of date")
+		}
+	}
 	if linked != w.Len() {
 		return fmt.Errorf("verge: %d timers are linked and %d allocated", linked, w.Len())
 	}
@@ -49,10 +55,10 @@ func (q *queue) verifyList(s core.Slot) (count int, err error) {
 			return 0, errors.New("the list runs into another head")
 		}
 		n := q.slab.Node(i)
-		if n.Prev != prev || n.ID.Index() != i {
+		if _, inUse := q.slab.Lookup(n.ID(i)); !inUse || n.Prev != prev {
 			return 0, errors.New("a node is free or wrongly linked")
 		}
-		if err := q.verifyDeadline(s, n.At); err != nil {
+		if err := q.verifyDeadline(s, n); err != nil {
 			return 0, err
 		}
 		prev, i = i, n.Next
@@ -63,8 +69,8 @@ func (q *queue) verifyList(s core.Slot) (count int, err error) {
 	return count, nil
 }
 
-func (q *queue) verifyDeadline(s core.Slot, at uint64) error {
-	level := s.Level()
+func (q *queue) verifyDeadline(s core.Slot, n *alloc.Node) error {
+	at, level, start := n.At, s.Level(), s.Start(q.cursor)
 	switch {
 	case s == core.Deferred && at != q.clock:
 		return errors.New("a deferred timer is not due at the clock")
@@ -72,9 +78,9 @@ func (q *queue) verifyDeadline(s core.Slot, at uint64) error {
 		return nil
 	case at < q.cursor || at < q.floor || at < q.wake:
 		return errors.New("a timer is before a lower bound")
-	case level.Slots(at-s.Start(q.cursor)) != 0:
+	case at-uint64(n.Postponed)<<postponeShift < start || level.Slots(start) < level.Slots(q.cursor):
 		return errors.New("a timer is in the wrong slot")
-	case level < core.LevelFor(at-q.cursor):
+	case level < core.SlotFor(max(start, q.cursor), q.cursor).Level():
 		return errors.New("a timer is lower than a newer tie would be")
 	case !q.used[level] || !q.occupied.Has(s):
 		return errors.New("an occupied slot is not marked")

@@ -44,44 +44,39 @@ func New[T any](now Time) *Wheel[T] {
 // Schedule adds a timer that yields v at the given time. It panics, changing
 // nothing, if the wheel holds [MaxTimers].
 func (w *Wheel[T]) Schedule(at Time, v T) ID {
-	i, n := w.q.slab.Alloc()
-	*alloc.Value[T](n) = v
-	w.q.place(i, n, at.key())
-	return ID(n.ID)
+	*alloc.Value[T](w.q.add(at)) = v
+	return w.q.latest
 }
 
 // Reset moves a pending timer to a new deadline; its ID stays the same. It
 // reports false, and does nothing, if the timer has fired or been cancelled.
 func (w *Wheel[T]) Reset(id ID, at Time) bool {
-	return w.q.move(alloc.ID(id), at.key()) != nil
+	return w.q.reset(alloc.ID(id), at.key())
 }
 
 // Set makes v due at the given time, whether or not id is pending, and returns
 // the ID to keep: id if it was pending, otherwise a new one.
 func (w *Wheel[T]) Set(id ID, at Time, v T) ID {
-	n := w.q.move(alloc.ID(id), at.key())
-	if n == nil {
+	if !w.Reset(id, at) {
 		return w.Schedule(at, v)
 	}
-	*alloc.Value[T](n) = v
+	*alloc.Value[T](w.q.slab.Node(alloc.ID(id).Index())) = v
 	return id
 }
 
 // Cancel removes a timer and reports whether it was pending.
 func (w *Wheel[T]) Cancel(id ID) bool {
-	n := w.q.slab.Lookup(alloc.ID(id))
-	if n == nil {
-		return false
+	n := w.q.cancel(id)
+	if n != nil {
+		*alloc.Value[T](n) = *new(T)
 	}
-	var zero T
-	*alloc.Value[T](n) = zero
-	w.q.remove(alloc.ID(id).Index(), n)
-	return true
+	return n != nil
 }
 
 // Deadline returns the stored deadline of a pending timer.
 func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
-	if n := w.q.slab.Lookup(alloc.ID(id)); n != nil {
+	w.q.settle()
+	if n, ok := w.q.slab.Lookup(alloc.ID(id)); ok {
 		return timeOf(n.At), true
 	}
 	return 0, false
@@ -89,7 +84,7 @@ func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
 
 // Value returns the value of a pending timer.
 func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
-	if n := w.q.slab.Lookup(alloc.ID(id)); n != nil {
+	if n, ok := w.q.slab.Lookup(alloc.ID(id)); ok {
 		return *alloc.Value[T](n), true
 	}
 	return v, false
@@ -108,25 +103,24 @@ func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
 // A pass at no later than [Wheel.Next] does bounded work between yields, so a
 // caller that has fallen behind can catch up in slices with
 // Expired(min(now, next)). A longer jump may pause by the number of timers that
-// it passes or lands among, never by its length.
+// it passes or lands among, never by its length; a postponed timer may still be
+// met, once, at a deadline that it had before.
 func (w *Wheel[T]) Expired(now Time) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		if w.q.advance(now.key()) {
-			w.pass(yield)
+		if !w.q.skipTo(now.key()) {
+			w.pass(now, yield)
 		}
 	}
 }
 
-func (w *Wheel[T]) pass(yield func(ID, T) bool) {
-	w.q.beginPass()
-	defer w.q.endPass()
-	for n := w.q.due(); n != nil; n = w.q.due() {
-		var zero T
-		id, value := n.ID, alloc.Value[T](n)
-		v := *value
-		*value = zero
-		w.q.remove(id.Index(), n)
-		if !yield(ID(id), v) {
+func (w *Wheel[T]) pass(now Time, yield func(ID, T) bool) {
+	q := &w.q
+	q.beginPass(now.key())
+	defer q.endPass()
+	for id, n := q.pop(); n != nil; id, n = q.pop() {
+		v := *alloc.Value[T](n)
+		*alloc.Value[T](n) = *new(T)
+		if !yield(ID(id), v) || q.nothingDue() {
 			return
 		}
 	}
@@ -136,8 +130,8 @@ func (w *Wheel[T]) pass(yield func(ID, T) bool) {
 // timer removed before its turn is not yielded, and a new one may be.
 func (w *Wheel[T]) All() iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		for n := range w.q.slab.All() {
-			if !yield(ID(n.ID), *alloc.Value[T](n)) {
+		for i, n := range w.q.slab.All() {
+			if !yield(ID(n.ID(i)), *alloc.Value[T](n)) {
 				return
 			}
 		}
@@ -148,16 +142,15 @@ func (w *Wheel[T]) All() iter.Seq2[ID, T] {
 // empty. It takes constant time and is never later than the earliest deadline.
 // It is earlier, as early as the clock, while the wheel has housekeeping to do:
 // sorting a crowd of timers ahead of time, a few in each pass, so that the crowd
-// makes nobody late. For a lone timer it is exact.
+// makes nobody late. It is before the clock only until a pass has run to its end.
+// For a lone timer it is exact.
 func (w *Wheel[T]) Next() (Time, bool) {
-	if w.Len() == 0 {
-		return 0, false
-	}
-	return timeOf(w.q.next()), true
+	return w.q.next()
 }
 
 // Earliest returns the earliest deadline, and false if the wheel is empty. It
-// may walk all the timers near that deadline; to drive a wheel, use [Wheel.Next].
+// may walk all the timers near that deadline, and once those postponed from before
+// it; to drive a wheel, use [Wheel.Next].
 func (w *Wheel[T]) Earliest() (Time, bool) {
 	if w.Len() == 0 {
 		return 0, false

@@ -16,17 +16,18 @@ const (
 	headChunks = 8
 	maxChunks  = (math.MaxUint32 + 1) / ChunkLen
 
-	// A node that has had its last generation is retired, so no ID comes twice.
-	lastGeneration = math.MaxUint32
+	// A node whose generation wraps to zero is retired, so no ID comes twice.
+	exhausted = math.MaxUint32
 )
 
 // A Slab hands out nodes. Call [Init] before use.
 type Slab struct {
-	spans  []span  // by index / ChunkLen
+	Table
+	tags   []*tags // by index / ChunkLen
 	chunks []chunk // likewise
 	spare  Index   // a node just freed, kept out of its chunk for the next Alloc; 0 if none
-	taken  int     // nodes in use, and the spare
-	room   int     // nodes to be had without a new chunk, the spare aside
+	used   int     // nodes in use
+	usable int     // nodes that are in use or free
 	open   uint32  // top of the stack of chunks that have room; 0 if none
 	vacant uint32  // top of the stack of chunks given back; 0 if none
 	limit  int
@@ -40,7 +41,7 @@ type chunk struct {
 	below   uint32 // next in the open or the vacant stack
 	free    Index  // list of freed nodes, through Next; 0 ends it
 	floor   uint32 // the generation of nodes not yet touched
-	peak    uint32 // the highest generation freed
+	peak    uint32 // the highest generation of a freed node, or exhausted
 	touched uint16 // nodes handed out at least once; the rest cost no page yet
 	taken   uint16
 	retired uint16
@@ -52,61 +53,52 @@ func (c *chunk) room() int { return ChunkLen - int(c.taken) - int(c.retired) }
 // from 0 address heads, of which there may be up to MaxHeads.
 func Init[T any](s *Slab, heads []Link, limit int) {
 	*s = Slab{
-		spans:   make([]span, headChunks),
-		chunks:  make([]chunk, headChunks),
 		limit:   limit,
 		newSpan: func() span { return spanOf(make([]cell[T], ChunkLen)) },
 	}
+	for range headChunks {
+		s.addChunk()
+	}
 	for i := 0; i < len(heads); i += ChunkLen {
-		s.spans[i/ChunkLen] = spanOf(heads[i:])
+		s.Table[i/ChunkLen] = spanOf(heads[i:])
 	}
 }
 
 // Len returns the number of nodes in use.
-func (s *Slab) Len() int {
-	if s.spare != 0 {
-		return s.taken - 1
+func (s *Slab) Len() int { return s.used }
+
+// Reserve makes sure that Alloc has a node to return. It panics at the limit. The
+// two are apart so that both inline.
+func (s *Slab) Reserve() {
+	if s.spare == 0 {
+		s.spare = s.take()
 	}
-	return s.taken
 }
 
-// Lookup returns the node that id names, or nil unless that use of it lasts.
-// Any id is safe.
-func (s *Slab) Lookup(id ID) *Node {
-	if i := Index(id); i >= MaxHeads && int(i/ChunkLen) < len(s.spans) {
-		if n := s.Node(i); n.ID == id {
-			return n
-		}
-	}
-	return nil
-}
-
-// Alloc returns a node with an ID that s has never issued before, and that ID's
-// index. It panics at the limit.
+// Alloc returns the reserved node, with an ID that s has never issued before.
 func (s *Slab) Alloc() (Index, *Node) {
 	i := s.spare
-	if i == 0 {
-		i = s.take()
-	}
 	s.spare = 0
+	s.used++
 	n := s.Node(i)
-	n.ID += 1<<32 | ID(i)
+	n.Generation++
 	return i, n
 }
 
-// Free ends the use of n, whose index is i. It leaves the value alone.
-func (s *Slab) Free(i Index, n *Node) {
-	n.ID -= ID(i)
-	if s.spare != 0 || n.ID == lastGeneration<<32 {
-		s.put(i)
-		return
+// Free ends the use of n, whose index is i. It leaves the value alone. If it reports
+// false the caller must call Put as well; the two are apart so that Free inlines.
+func (s *Slab) Free(i Index, n *Node) (done bool) {
+	s.used--
+	if n.Generation++; s.spare != 0 || n.tagged || n.Generation == 0 {
+		return false
 	}
 	s.spare = i
+	return true
 }
 
 // take removes a free node from its chunk.
 func (s *Slab) take() Index {
-	if s.open == 0 || s.taken == s.limit {
+	if s.open == 0 || s.used == s.limit {
 		s.Grow(1)
 	}
 	c := &s.chunks[s.open]
@@ -116,31 +108,32 @@ func (s *Slab) take() Index {
 	} else {
 		i = Index(s.open*ChunkLen + uint32(c.touched))
 		c.touched++
-		s.Node(i).ID = ID(c.floor) << 32
+		s.Node(i).Generation = c.floor
 	}
-	s.taken++
-	s.room--
 	if c.taken++; c.room() == 0 {
 		s.open = c.below
 	}
 	return i
 }
 
-// put returns a free node to its chunk.
-func (s *Slab) put(i Index) {
+// Put returns a free node to its chunk.
+func (s *Slab) Put(i Index) {
 	n, k := s.Node(i), uint32(i/ChunkLen)
+	if n.tagged {
+		s.untag(i, n)
+	}
 	c := &s.chunks[k]
-	c.peak = max(c.peak, n.ID.generation())
-	s.taken--
+	c.peak = max(c.peak, n.Generation)
 	c.taken--
-	if n.ID.generation() == lastGeneration {
+	if n.Generation == 0 {
+		c.peak = exhausted
+		s.usable--
 		if c.retired++; c.retired == ChunkLen {
-			s.spans[k] = vacantSpan
+			s.dropNodes(k)
 		}
 		return
 	}
 	n.Next, c.free = c.free, i
-	s.room++
 	if c.room() == 1 {
 		c.below, s.open = s.open, k
 	}
@@ -154,62 +147,66 @@ func (s *Slab) Grow(n int) {
 	case n > s.limit-s.Len():
 		panic(fmt.Sprintf("verge: no room for %d more timers: the wheel has %d and holds at most %d", n, s.Len(), s.limit))
 	}
-	for s.room+s.taken-s.Len() < n {
-		k := s.vacantChunk()
-		s.spans[k] = s.newSpan()
+	for s.usable-s.used < n {
+		k := s.vacant
+		if k != 0 {
+			s.vacant = s.chunks[k].below
+		} else {
+			k = s.addChunk()
+		}
+		s.Table[k], s.tags[k] = s.newSpan(), new(tags)
 		s.chunks[k].below, s.open = s.open, k
-		s.room += ChunkLen
+		s.usable += ChunkLen
 	}
 }
 
-// vacantChunk claims a chunk number that has no nodes.
-func (s *Slab) vacantChunk() uint32 {
-	if k := s.vacant; k != 0 {
-		s.vacant = s.chunks[k].below
-		return k
-	}
+// addChunk returns a new chunk number, which has no nodes yet.
+func (s *Slab) addChunk() uint32 {
 	if len(s.chunks) == maxChunks {
 		panic("verge: the wheel has issued every ID")
 	}
-	s.spans = append(s.spans, vacantSpan)
+	s.Table = append(s.Table, vacantSpan)
+	s.tags = append(s.tags, &noTags)
 	s.chunks = append(s.chunks, chunk{})
 	return uint32(len(s.chunks) - 1)
 }
+
+func (s *Slab) dropNodes(k uint32) { s.Table[k], s.tags[k] = vacantSpan, &noTags }
 
 // Shrink gives back every chunk that has no node in use. It touches no node
 // but the spare.
 func (s *Slab) Shrink() {
 	if s.spare != 0 {
-		s.put(s.spare)
+		s.Put(s.spare)
 		s.spare = 0
 	}
 	// Both stacks are rebuilt with the lowest chunk on top, so that new nodes
 	// gather there and the high chunks can empty.
-	s.open, s.vacant, s.room = 0, 0, 0
+	s.open, s.vacant, s.usable = 0, 0, s.used
 	for k := uint32(len(s.chunks)); k > headChunks; {
 		k--
 		switch c := &s.chunks[k]; {
 		case c.taken == 0:
-			s.spans[k] = vacantSpan
+			s.dropNodes(k)
 			*c = chunk{floor: c.peak, peak: c.peak}
-			if c.peak != lastGeneration {
+			if c.peak != exhausted {
 				c.below, s.vacant = s.vacant, k
 			}
 		case c.room() > 0:
 			c.below, s.open = s.open, k
-			s.room += c.room()
+			s.usable += c.room()
 		}
 	}
 }
 
 // All yields the nodes in use. The slab may change meanwhile: a node freed
 // before its turn is skipped, and a new one may be.
-func (s *Slab) All() iter.Seq[*Node] {
-	return func(yield func(*Node) bool) {
+func (s *Slab) All() iter.Seq2[Index, *Node] {
+	return func(yield func(Index, *Node) bool) {
 		for k := range s.chunks {
 			for j := 0; s.chunks[k].taken > 0 && j < int(s.chunks[k].touched); j++ {
-				n := s.Node(Index(k)*ChunkLen + Index(j))
-				if n.ID.Index() != 0 && !yield(n) {
+				i := Index(k)*ChunkLen + Index(j)
+				if n := s.Node(i); n.Generation%2 == 1 && !yield(i, n) {
 					return
 				}
 			}

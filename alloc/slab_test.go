@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+const lastGeneration = math.MaxUint32
+
 // A ledger is a slab that fails the test if it issues an ID twice.
 type ledger struct {
 	Slab
@@ -24,27 +26,45 @@ func (l *ledger) alloc(count int) []ID {
 	l.t.Helper()
 	ids := make([]ID, count)
 	for k := range ids {
+		l.Reserve()
 		i, n := l.Alloc()
-		if l.issued[n.ID] || n.ID.generation() == 0 || n.ID.Index() != i || l.Lookup(n.ID) != n {
-			l.t.Fatalf("issued ID %#x at index %#x, which is not new or not its node's", n.ID, i)
+		id := n.ID(i)
+		if l.issued[id] || l.lookup(id) != n {
+			l.t.Fatalf("issued ID %#x, which is not new or not its node's", id)
 		}
-		ids[k], l.issued[n.ID], *Value[ID](n) = n.ID, true, n.ID
+		ids[k], l.issued[id], *Value[ID](n) = id, true, id
 	}
 	return ids
 }
 
+func (l *ledger) lookup(id ID) *Node {
+	if n, ok := l.Lookup(id); ok {
+		return n
+	}
+	return nil
+}
+
 func (l *ledger) free(ids ...ID) {
 	for _, id := range ids {
-		l.Free(id.Index(), l.Lookup(id))
+		if !l.Free(id.Index(), l.lookup(id)) {
+			l.Put(id.Index())
+		}
+	}
+}
+
+func (l *ledger) tag(ids ...ID) {
+	for _, id := range ids {
+		l.Tag(id.Index(), l.lookup(id))
 	}
 }
 
 // age puts a node in use into a later generation, and returns its new ID.
 func (l *ledger) age(id ID, generation uint32) ID {
-	n := l.Lookup(id)
-	n.ID = ID(generation)<<32 | ID(id.Index())
-	l.issued[n.ID], *Value[ID](n) = true, n.ID
-	return n.ID
+	n := l.lookup(id)
+	n.Generation = generation
+	id = n.ID(id.Index())
+	l.issued[id], *Value[ID](n) = true, id
+	return id
 }
 
 // wantInUse checks that of all IDs ever issued, just the given ones are in use.
@@ -55,15 +75,15 @@ func (l *ledger) wantInUse(ids ...ID) {
 		inUse[id] = true
 	}
 	for id := range l.issued {
-		if n := l.Lookup(id); (n != nil) != inUse[id] || n != nil && *Value[ID](n) != id {
+		if n := l.lookup(id); (n != nil) != inUse[id] || n == nil && l.Tagged(id) || n != nil && *Value[ID](n) != id {
 			l.t.Fatalf("Lookup(%#x) = %+v; in use: %t", id, n, inUse[id])
 		}
 	}
-	for n := range l.All() {
-		if !inUse[n.ID] {
-			l.t.Fatalf("All yielded %#x twice, or though it is free", n.ID)
+	for i, n := range l.All() {
+		if !inUse[n.ID(i)] {
+			l.t.Fatalf("All yielded %#x twice, or though it is free", n.ID(i))
 		}
-		delete(inUse, n.ID)
+		delete(inUse, n.ID(i))
 	}
 	if len(inUse) > 0 || l.Len() != len(ids) {
 		l.t.Fatalf("All missed %d nodes and Len is %d, of %d", len(inUse), l.Len(), len(ids))
@@ -74,7 +94,7 @@ func (l *ledger) wantInUse(ids ...ID) {
 func (l *ledger) wantChunks(want int) {
 	l.t.Helper()
 	got := 0
-	for _, sp := range l.spans[headChunks:] {
+	for _, sp := range l.Table[headChunks:] {
 		if sp != vacantSpan {
 			got++
 		}
@@ -109,7 +129,7 @@ func TestFreedNodesAreUsedBeforeTheSlabGrows(t *testing.T) {
 func TestGrowMakesJustEnoughRoomAndMovesNoNode(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	ids := l.alloc(2)
-	node := l.Lookup(ids[0])
+	node := l.lookup(ids[0])
 	l.free(ids[1])
 	l.Grow(3*ChunkLen - 1)
 	l.wantChunks(3)
@@ -117,7 +137,7 @@ func TestGrowMakesJustEnoughRoomAndMovesNoNode(t *testing.T) {
 	l.wantChunks(3)
 	l.Grow(1)
 	l.wantChunks(4)
-	if l.Lookup(ids[0]) != node {
+	if l.lookup(ids[0]) != node {
 		t.Fatal("a node moved")
 	}
 }
@@ -128,7 +148,7 @@ func TestLookupRefusesWhatWasNeverIssued(t *testing.T) {
 	l.free(ids[1])
 	for _, index := range []ID{0, 1, ChunkLen, MaxHeads - 1, MaxHeads + 1, MaxHeads + 2, MaxHeads + ChunkLen, math.MaxUint32} {
 		for _, generation := range []ID{0, 1, 2, lastGeneration} {
-			if id := generation<<32 | index; l.Lookup(id) != nil {
+			if id := generation<<32 | index; l.lookup(id) != nil || l.Tagged(id) {
 				t.Errorf("Lookup(%#x) found a node", id)
 			}
 		}
@@ -144,6 +164,7 @@ func TestHeadsAreAddressedLikeNodes(t *testing.T) {
 			t.Fatalf("Link(%d) is not that head", i)
 		}
 	}
+	s.Reserve()
 	if i, n := s.Alloc(); s.Link(i) != &n.Link || s.Node(i) != n {
 		t.Fatalf("index %d does not lead to its node", i)
 	}
@@ -188,9 +209,9 @@ func TestGenerationsOutliveShrink(t *testing.T) {
 
 func TestNodeIsRetiredAfterItsLastGeneration(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
-	l.free(l.age(l.alloc(1)[0], lastGeneration-1))
+	l.free(l.age(l.alloc(1)[0], lastGeneration-2))
 	last := l.alloc(1)[0]
-	if last.generation() != lastGeneration {
+	if last>>32 != lastGeneration {
 		t.Fatalf("ID %#x is not the node's last", last)
 	}
 	l.free(last)
@@ -237,11 +258,11 @@ func TestLimitIsExact(t *testing.T) {
 		l.wantChunks(0)
 
 		ids := l.alloc(limit)
-		l.wantPanic(message, func() { l.Alloc() })
+		l.wantPanic(message, l.Reserve)
 		l.free(ids[0])
 		l.Grow(1)
 		ids[0] = l.alloc(1)[0]
-		l.wantPanic(message, func() { l.Alloc() })
+		l.wantPanic(message, l.Reserve)
 		l.wantInUse(ids...)
 	}
 }
@@ -249,5 +270,5 @@ func TestLimitIsExact(t *testing.T) {
 func TestSlabOutOfIndicesSaysSo(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	l.chunks = make([]chunk, maxChunks)
-	l.wantPanic("every ID", func() { l.Alloc() })
+	l.wantPanic("every ID", l.Reserve)
 }

@@ -49,9 +49,13 @@ func (l Level) Slots(d uint64) uint64 { return d >> l.shift() }
 // Slot returns the slot of this level that holds the deadline at.
 func (l Level) Slot(at uint64) Slot { return Slot(l*RingLen) + Slot(l.Slots(at))%RingLen }
 
-// LevelFor returns the lowest level that takes a timer d after the cursor: the
-// first for which d + d/8 is less than the ring's span.
-func LevelFor(d uint64) Level { return Level(bits.Len64(d>>4+d>>7|1)-1) / 8 }
+// SlotFor returns the slot for a new timer. If that is d after the cursor, it is
+// in the lowest ring whose span is more than d + d/8.
+func SlotFor(at, cursor uint64) Slot {
+	d := at - cursor
+	shift := uint32(bits.Len64(d>>4+d>>7|1)-1) & 56
+	return Slot(shift*(RingLen/8)) | Slot(at>>shift)%RingLen
+}
 
 // Head returns the index of the slot's list head.
 func (s Slot) Head() alloc.Index { return alloc.Index(s) }
@@ -71,7 +75,7 @@ func (s Slot) Start(cursor uint64) uint64 {
 }
 
 // InReachFrom returns the earliest cursor for which all of the group of s fits
-// in the ring below. From then on LevelFor puts no new timer in the group.
+// in the ring below. From then on SlotFor puts no new timer in the group.
 func (s Slot) InReachFrom(cursor uint64) uint64 {
 	start := s.Group().Start(cursor)
 	return start - min(start, (reach-GroupLen)*s.Level().Width())

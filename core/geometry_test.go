@@ -24,7 +24,7 @@ func boundaries() []uint64 {
 // firstDistance returns the least distance from the cursor that goes to a level.
 func firstDistance(level Level) (d uint64) {
 	for bit := uint64(1) << 63; bit > 0; bit >>= 1 {
-		if LevelFor(d|bit) < level {
+		if levelFor(d|bit) < level {
 			d |= bit
 		}
 	}
@@ -42,7 +42,7 @@ func eachPlacement(f func(cursor, at uint64, s Slot)) {
 	for _, cursor := range times {
 		for _, d := range distances {
 			if at, carry := bits.Add64(cursor, d, 0); carry == 0 {
-				f(cursor, at, LevelFor(d).Slot(at))
+				f(cursor, at, SlotFor(at, cursor))
 			}
 		}
 	}
@@ -68,13 +68,13 @@ func TestEachLevelIs256TimesCoarser(t *testing.T) {
 func TestLevelRisesWithDistance(t *testing.T) {
 	var last Level
 	for _, d := range boundaries() {
-		level := LevelFor(d)
+		level := levelFor(d)
 		if level < last || level > last+1 {
-			t.Fatalf("LevelFor(%#x) = %d, after %d", d, level, last)
+			t.Fatalf("levelFor(%#x) = %d, after %d", d, level, last)
 		}
 		last = level
 	}
-	if top := LevelFor(math.MaxUint64); top != Levels-1 {
+	if top := levelFor(math.MaxUint64); top != Levels-1 {
 		t.Errorf("the longest distance goes to level %d", top)
 	}
 }
@@ -115,8 +115,10 @@ func TestGroupInReachFitsTheRingBelow(t *testing.T) {
 			t.Fatalf("from %#x, %#x is outside its group, %#x to %#x", cursor, at, start, last)
 		case from <= cursor:
 			t.Fatalf("from %#x, %#x goes to a group that is being lowered", cursor, at)
-		case from >= start || LevelFor(last-from) >= level:
+		case from >= start || levelFor(last-from) >= level:
 			t.Fatalf("the group from %#x to %#x is not ahead and in reach at %#x", start, last, from)
 		}
 	})
 }
+
+func levelFor(d uint64) Level { return SlotFor(d, 0).Level() }

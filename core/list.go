@@ -22,31 +22,36 @@ func (h *Heads) clear(s Slot) { h[s] = alloc.Link{Next: s.Head(), Prev: s.Head()
 func (h *Heads) Empty(s Slot) bool { return h[s].Next == s.Head() }
 
 // PushBack appends n, whose index is i, to the list of s.
-func (h *Heads) PushBack(slab *alloc.Slab, s Slot, i alloc.Index, n *alloc.Node) {
+func (h *Heads) PushBack(t alloc.Table, s Slot, i alloc.Index, n *alloc.Node) {
 	last := h[s].Prev
 	n.Next, n.Prev = alloc.Index(s), last
 	h[s].Prev = i
-	slab.Link(last).Next = i
+	t.Link(last).Next = i
 }
 
-// PushFront prepends n, whose index is i, to the list of s.
-func (h *Heads) PushFront(slab *alloc.Slab, s Slot, i alloc.Index, n *alloc.Node) {
-	first := h[s].Next
-	n.Next, n.Prev = first, alloc.Index(s)
-	h[s].Next = i
-	slab.Link(first).Prev = i
+// A Run is a stretch of a list, from First to Last.
+type Run struct {
+	First, Last         alloc.Index
+	FirstNode, LastNode *alloc.Node
+}
+
+// PushFront prepends r to the list of s. It does not mend the list that r was in.
+func (h *Heads) PushFront(t alloc.Table, s Slot, r Run) {
+	next := h[s].Next
+	h[s].Next, r.FirstNode.Prev = r.First, alloc.Index(s)
+	r.LastNode.Next, t.Link(next).Prev = next, r.Last
 }
 
 // Splice moves the whole list of from, which must not be empty, to the end of
 // the list of to.
-func (h *Heads) Splice(slab *alloc.Slab, to, from Slot) {
-	Join(slab, h[to].Prev, h[from].Next)
-	Join(slab, h[from].Prev, to.Head())
+func (h *Heads) Splice(t alloc.Table, to, from Slot) {
+	Join(t, h[to].Prev, h[from].Next)
+	Join(t, h[from].Prev, to.Head())
 	h.clear(from)
 }
 
 // Join makes next follow prev, which cuts out whatever lay between them.
-func Join(slab *alloc.Slab, prev, next alloc.Index) {
-	slab.Link(prev).Next = next
-	slab.Link(next).Prev = prev
+func Join(t alloc.Table, prev, next alloc.Index) {
+	t.Link(prev).Next = next
+	t.Link(next).Prev = prev
 }

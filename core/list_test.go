@@ -23,18 +23,20 @@ func newLists(t *testing.T) *lists {
 
 func (l *lists) pushBack(s Slot, labels ...uint64) (nodes []*alloc.Node) {
 	for _, label := range labels {
+		l.slab.Reserve()
 		i, n := l.slab.Alloc()
 		n.At = label
-		l.heads.PushBack(&l.slab, s, i, n)
+		l.heads.PushBack(l.slab.Table, s, i, n)
 		nodes = append(nodes, n)
 	}
 	return nodes
 }
 
 func (l *lists) pushFront(s Slot, label uint64) {
+	l.slab.Reserve()
 	i, n := l.slab.Alloc()
 	n.At = label
-	l.heads.PushFront(&l.slab, s, i, n)
+	l.heads.PushFront(l.slab.Table, s, Run{i, i, n, n})
 }
 
 // want checks a list's labels, and its links in both directions.
@@ -79,7 +81,7 @@ func TestPushAtBothEnds(t *testing.T) {
 func TestJoinCutsOutWhatLayBetween(t *testing.T) {
 	l := newLists(t)
 	nodes := l.pushBack(7, 0, 1, 2, 3, 4, 5)
-	cut := func(first, last int) { Join(&l.slab, nodes[first].Prev, nodes[last].Next) }
+	cut := func(first, last int) { Join(l.slab.Table, nodes[first].Prev, nodes[last].Next) }
 	cut(2, 3)
 	l.want(7, 0, 1, 4, 5)
 	cut(0, 0)
@@ -93,10 +95,10 @@ func TestJoinCutsOutWhatLayBetween(t *testing.T) {
 func TestSpliceAppendsAndEmpties(t *testing.T) {
 	l := newLists(t)
 	l.pushBack(Deferred, 1)
-	l.heads.Splice(&l.slab, 7, Deferred)
+	l.heads.Splice(l.slab.Table, 7, Deferred)
 	l.want(7, 1)
 	l.pushBack(Deferred, 2, 3)
-	l.heads.Splice(&l.slab, 7, Deferred)
+	l.heads.Splice(l.slab.Table, 7, Deferred)
 	l.want(7, 1, 2, 3)
 	l.want(Deferred)
 }

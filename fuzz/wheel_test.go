@@ -11,13 +11,16 @@ import (
 
 // FuzzWheel drives every operation, inside passes too, against the reference.
 func FuzzWheel(f *testing.F) {
-	fuzz(f, 400, 2000, func(t *testing.T, in *input) {
+	fuzz(f, 300, 2000, func(t *testing.T, in *input) {
 		origins := [...]verge.Time{0, -1 << 30, math.MinInt64, math.MaxInt64 - 1<<36, verge.Time(in.bits(64))}
 		now := origins[in.below(len(origins))]
 		r := &wheelRun{T: t, in: in, w: verge.New[int](now), ref: newReference(now), issued: map[verge.ID]bool{}}
 		r.maxBits = 1 + in.below(63)
-		r.step = in.mix(r.schedule, r.scheduleCrowd, r.reset, r.set, r.cancel, r.cancelFirst, r.inspect,
+		r.step = in.mix(r.schedule, r.scheduleCrowd, r.reset, r.resetMany, r.set, r.cancel, r.cancelFirst, r.inspect,
 			r.jump, r.follow, r.earliest, r.all, r.resize, r.clear, r.verify)
+		if in.below(8) == 1 {
+			r.scheduleBallast()
+		}
 		for !in.spent() {
 			r.step()
 		}
@@ -38,6 +41,7 @@ type wheelRun struct {
 	ids    []verge.ID
 	issued map[verge.ID]bool
 	inPass bool
+	behind bool // the latest pass has not run to its end
 }
 
 func (r *wheelRun) must(err error) {
@@ -101,14 +105,33 @@ func (r *wheelRun) schedule() {
 func (r *wheelRun) scheduleCrowd() {
 	start, spread := r.time(), uint64(1)<<r.in.below(r.maxBits)
 	rng := rand.New(rand.NewPCG(r.in.bits(8), 0))
-	for range min(r.in.below(40)*r.in.below(40), 5000-len(r.ids)) {
+	for range min(r.in.below(40)*r.in.below(40), 5000-len(r.ids)%ballast) {
 		at := start.Add(time.Duration(rng.Uint64N(spread)))
 		r.scheduled(r.w.Schedule(at, len(r.ids)), at)
 	}
 }
 
-func (r *wheelRun) reset() {
-	id, at := r.id(), r.time()
+const ballast = 8300
+
+// scheduleBallast makes the wheel large, which brings its journal into play.
+func (r *wheelRun) scheduleBallast() {
+	for at := r.time(); len(r.ids) < ballast; at = at.Add(time.Hour) {
+		r.scheduled(r.w.Schedule(at, len(r.ids)), at)
+	}
+}
+
+func (r *wheelRun) reset() { r.resetID(r.id(), r.time()) }
+
+// resetMany resets the first few timers, some of them more than once.
+func (r *wheelRun) resetMany() {
+	start, spread := r.time(), uint64(1)<<r.in.below(r.maxBits)
+	rng, among := rand.New(rand.NewPCG(r.in.bits(8), 0)), min(1<<r.in.below(10), len(r.ref.sorted))
+	for range min(r.in.below(150), 2*among) {
+		r.resetID(r.ref.sorted[rng.IntN(among)].id, start.Add(time.Duration(rng.Uint64N(spread))))
+	}
+}
+
+func (r *wheelRun) resetID(id verge.ID, at verge.Time) {
 	t, want := r.ref.remove(id)
 	if got := r.w.Reset(id, at); got != want {
 		r.Fatalf("Reset(%#x) = %t", id, got)
@@ -159,7 +182,7 @@ func (r *wheelRun) inspect() {
 func (r *wheelRun) next() verge.Time {
 	got, ok := r.w.Next()
 	want, wantOK := r.ref.earliest()
-	if ok != wantOK || got > want || got < want && (r.w.Len() == 1 || got < r.ref.clock && want >= r.ref.clock) {
+	if ok != wantOK || got > want || got < want && (r.w.Len() == 1 || got < r.ref.clock && !r.behind) {
 		r.Fatalf("Next() = %d, %t; the clock is %d and the earliest of %d timers %d", got, ok, r.ref.clock, r.w.Len(), want)
 	}
 	return got
@@ -216,7 +239,7 @@ func (r *wheelRun) pass(now verge.Time) {
 		}
 		return
 	}
-	r.inPass = true
+	r.inPass, r.behind = true, true
 	r.ref.beginPass(now)
 	meddle := r.in.below(4) == 1
 	p := recovered(func() {
@@ -235,6 +258,7 @@ func (r *wheelRun) pass(now verge.Time) {
 			}
 		}
 		r.must(r.ref.endPass())
+		r.behind = false
 	})
 	if p != nil && p != r {
 		panic(p)
