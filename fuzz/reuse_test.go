@@ -1,0 +1,44 @@
+package fuzz
+
+import (
+	"flag"
+	"math"
+	"testing"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/alloc"
+)
+
+var soak = flag.Duration("soak", 0, "run the long tests, with TestSoak under load for this long")
+
+func needSoakFlag(t *testing.T) {
+	t.Helper()
+	if *soak <= 0 {
+		t.Skip("a long test: run it with, for example, -soak=10m -timeout=20m")
+	}
+}
+
+// A lone timer always gets the same node, until that has had every generation.
+func TestNodeReusedPastItsLastGeneration(t *testing.T) {
+	needSoakFlag(t)
+	w := verge.New[uint64](0)
+	first := w.Schedule(1, 0)
+	id, usesOfFirst := first, uint64(0)
+	for i := range uint64(1<<32 + 1000) {
+		if alloc.ID(id).Index() == alloc.ID(first).Index() {
+			usesOfFirst++
+		}
+		if !w.Cancel(id) {
+			t.Fatalf("use %d, with ID %#x, is not pending", i, id)
+		}
+		if id = w.Schedule(1, i); id == 0 || w.Cancel(first) {
+			t.Fatalf("use %d has ID %#x, and the stale %#x cancelled it", i+1, id, first)
+		}
+	}
+	if usesOfFirst != math.MaxUint32 {
+		t.Errorf("the first node was used %d times, want once for each generation", usesOfFirst)
+	}
+	if err := w.Verify(); err != nil {
+		t.Error(err)
+	}
+}
