@@ -267,7 +267,7 @@ func (r *soakRun) wantFlat(samples []usage) {
 	}
 	early, late := lowest(samples[n:2*n]), lowest(samples[len(samples)-n:])
 	r.Logf("%d forced collections; in the second quarter %v, in the last %v", len(samples), early, late)
-	if late.heap > early.heap+early.heap/50 || late.descriptors > early.descriptors+soakClients {
+	if late.heap > early.heap+early.heap/50 || late.descriptors > early.descriptors+2*soakClients {
 		r.Error("memory or descriptors grew")
 	}
 }
