@@ -3,6 +3,7 @@ package poller_test
 import (
 	"errors"
 	"math"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -93,6 +94,9 @@ func TestWakesCoalesceAndEndTheNextWait(t *testing.T) {
 }
 
 func TestWaitAndWakeDoNotAllocate(t *testing.T) {
+	if runtime.GOOS == "js" {
+		t.Skip("the runtime itself allocates whenever it waits for JavaScript")
+	}
 	pollertest.Each(t, func(t *testing.T, b pollertest.Backend) {
 		p := open(t, b)
 		if n := testing.AllocsPerRun(20, func() {
