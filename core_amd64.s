@@ -37,8 +37,13 @@ DATA interleave<>+0(SB)/8, $0x0b0a030209080100
 DATA interleave<>+8(SB)/8, $0x0f0e07060d0c0504
 GLOBL interleave<>(SB), RODATA|NOPTR, $16
 
-// func nextWordAVX2(b *core.Bitmap, from uint) uint
-TEXT ·nextWordAVX2(SB), NOSPLIT, $0-24
+// func nextWord(b *core.Bitmap, from uint) uint
+TEXT ·nextWord(SB), NOSPLIT, $0-24
+	CMPB ·hasAVX2(SB), $0
+	JNE  avx2
+	JMP  ·nextWordGo(SB)
+
+avx2:
 	MOVQ           b+0(FP), bitmap
 	MOVQ           from+8(FP), start
 	VPXOR          zero, zero, zero

@@ -8,14 +8,9 @@ import (
 	"github.com/verge/verge/core"
 )
 
-var hasAVX2 = cpuid.CPU.Supports(cpuid.AVX2)
+var hasAVX2 = cpuid.CPU.Supports(cpuid.AVX2) //nolint:unused // the assembly reads it
 
-func nextWord(b *core.Bitmap, from uint) uint {
-	if hasAVX2 {
-		return nextWordAVX2(b, from)
-	}
-	return nextWordGo(b, from)
-}
-
+// nextWord is nextWordGo in AVX2. Without that it jumps to nextWordGo.
+//
 //go:noescape
-func nextWordAVX2(b *core.Bitmap, from uint) uint
+func nextWord(b *core.Bitmap, from uint) uint
