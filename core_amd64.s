@@ -64,9 +64,3 @@ avx2:
 	CMOVQEQ start, upper
 	MOVQ    upper, ret+16(FP)
 	RET
-
-// func prefetch(l *alloc.Link)
-TEXT ·prefetch(SB), NOSPLIT, $0-8
-	MOVQ       l+0(FP), AX
-	PREFETCHT0 (AX)
-	RET

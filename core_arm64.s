@@ -59,9 +59,3 @@ TEXT ·nextWord(SB), NOSPLIT, $0-24
 	CSEL EQ, start, index, index
 	MOVD index, ret+16(FP)
 	RET
-
-// func prefetch(l *alloc.Link)
-TEXT ·prefetch(SB), NOSPLIT, $0-8
-	MOVD l+0(FP), R0
-	PRFM (R0), PLDL1KEEP
-	RET

@@ -3,6 +3,7 @@ package verge
 import (
 	"github.com/verge/verge/alloc"
 	"github.com/verge/verge/core"
+	"github.com/verge/verge/internal/prefetch"
 )
 
 // Resetting is what timers do most, and it has two short cuts.
@@ -32,7 +33,7 @@ func (q *queue) reset(id alloc.ID, at uint64) bool {
 		j.entries[j.len%uint(len(j.entries))] = entry{at, id}
 		j.len++
 		q.wake = 0
-		prefetch(t.Link(id.Index()))
+		prefetch.Line(t.Link(id.Index()))
 		if j.len == uint(len(j.entries)) {
 			q.applyJournal()
 		}
@@ -89,8 +90,8 @@ func (q *queue) applyJournal() {
 		if n, ok := t.Lookup(e.id); ok && !q.postpone(n, e.at) {
 			q.redate(e.id.Index(), n, e.at)
 			moves = append(moves, e)
-			prefetch(t.Link(n.Prev))
-			prefetch(t.Link(n.Next))
+			prefetch.Line(t.Link(n.Prev))
+			prefetch.Line(t.Link(n.Next))
 		}
 	}
 	j.len = 0

@@ -25,17 +25,17 @@ type Idle[T any] struct {
 	timer   *Timer
 	unhook  func() bool
 
-	mu sync.Mutex
-
-	// A lease's node is due no later than the lease. Touch does not move it: when
-	// it fires, a lease that was touched meanwhile is scheduled again.
-	driver[tenant[T]]
+	mu      sync.Mutex
+	leases  driver[tenant[T]]
 	clocks  []*epochs
 	epoch   uint64     // the latest begun by any of clocks
 	armedAt verge.Time // the deadline of timer, or never
 	closed  bool
 }
 
+// A tenant is the value of a lease's node, which is due no later than the lease.
+// Touch does not move the node: when it fires, a lease that was touched meanwhile
+// is scheduled again.
 type tenant[T any] struct {
 	lease *Lease
 	value T
@@ -68,7 +68,7 @@ func NewIdle[T any](l *Loop, timeout time.Duration, onIdle func(T), opts ...Idle
 		opt(&c)
 	}
 	i := &Idle[T]{loop: l, timeout: timeout, slack: c.slack, onIdle: onIdle, armedAt: never}
-	i.wheel = verge.New[tenant[T]](verge.Now())
+	i.leases.wheel = verge.New[tenant[T]](verge.Now())
 	i.timer = l.NewTimer(i.tick)
 	i.unhook = l.hooks.add(i.close, &l.hooks.afterClose)
 	return i
@@ -85,7 +85,7 @@ func (i *Idle[T]) Add(v T) *Lease {
 		e.stamp.Store(ended)
 		return e
 	}
-	e.id = i.wheel.Schedule(i.enter(e, i.timeout), tenant[T]{e, v})
+	e.id = i.leases.wheel.Schedule(i.enter(e, i.timeout), tenant[T]{e, v})
 	return e
 }
 
@@ -93,7 +93,7 @@ func (i *Idle[T]) Add(v T) *Lease {
 func (i *Idle[T]) Len() int {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return i.wheel.Len()
+	return i.leases.wheel.Len()
 }
 
 // All returns the values of the leases, in no order. The body may call anything:
@@ -102,8 +102,8 @@ func (i *Idle[T]) Len() int {
 func (i *Idle[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
 		i.mu.Lock()
-		tenants := make([]tenant[T], 0, i.wheel.Len())
-		for _, t := range i.wheel.All() {
+		tenants := make([]tenant[T], 0, i.leases.wheel.Len())
+		for _, t := range i.leases.wheel.All() {
 			tenants = append(tenants, t)
 		}
 		i.mu.Unlock()
@@ -128,10 +128,10 @@ func (i *Idle[T]) close() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.closed = true
-	for _, t := range i.wheel.All() {
+	for _, t := range i.leases.wheel.All() {
 		i.end(t.lease)
 	}
-	i.wheel.Shrink()
+	i.leases.wheel.Shrink()
 }
 
 func (i *Idle[T]) reset(e *Lease, timeout time.Duration) bool {
@@ -141,7 +141,7 @@ func (i *Idle[T]) reset(e *Lease, timeout time.Duration) bool {
 		return false
 	}
 	old := e.epochs.Load()
-	i.wheel.Reset(e.id, i.enter(e, max(timeout, 1)))
+	i.leases.wheel.Reset(e.id, i.enter(e, max(timeout, 1)))
 	old.leases--
 	return true
 }
@@ -174,10 +174,10 @@ func (i *Idle[T]) enter(e *Lease, timeout time.Duration) verge.Time {
 func (i *Idle[T]) end(e *Lease) {
 	e.stamp.Store(ended)
 	e.epochs.Load().leases--
-	i.tide.ebbed(i.wheel.Len())
-	i.wheel.Cancel(e.id)
-	i.trim()
-	if i.wheel.Len() == 0 {
+	i.leases.tide.ebbed(i.leases.wheel.Len())
+	i.leases.wheel.Cancel(e.id)
+	i.leases.trim()
+	if i.leases.wheel.Len() == 0 {
 		i.timer.Stop()
 		i.armedAt = never
 	}
@@ -231,11 +231,11 @@ func (i *Idle[T]) tick() {
 		}
 		i.armBy(c.nextTick)
 	}
-	i.drive(now, func(_ verge.Time, _ verge.ID, t tenant[T]) bool {
+	i.leases.drive(now, func(_ verge.Time, _ verge.ID, t tenant[T]) bool {
 		i.review(t, now)
 		return !i.loop.closing.Load()
 	})
-	if i.next() <= now {
+	if i.leases.next() <= now {
 		i.armBy(now)
 	}
 }
@@ -245,7 +245,7 @@ func (i *Idle[T]) review(t tenant[T], now verge.Time) {
 	for e := t.lease; ; {
 		stamp := e.stamp.Load()
 		if at, final := e.epochs.Load().deadline(stamp, e.timeout); at > now || !final {
-			e.id = i.wheel.Schedule(at, t)
+			e.id = i.leases.wheel.Schedule(at, t)
 			return
 		}
 		if e.stamp.CompareAndSwap(stamp, ended) {

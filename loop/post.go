@@ -5,6 +5,9 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/verge/verge"
 )
 
 // Post has f called on the loop. Posts from one goroutine run in order, and one
@@ -114,6 +117,21 @@ func (l *Loop) runPosts() {
 		if !s.spend() {
 			return
 		}
+	}
+	if len(p.batch) >= streamBatch {
+		linger()
+	}
+}
+
+// streamBatch is the size of batch that suggests that more posts are coming.
+const streamBatch = 8
+
+// linger lets a stream of posts build up for a few microseconds. A loop that went
+// straight back for more would fight the sender for the lock's cache line, and then
+// fall asleep and cost it a system call. The count bounds it on a fake clock.
+func linger() {
+	until := verge.Now().Add(4 * time.Microsecond)
+	for i := 0; i < 256 && verge.Now() < until; i++ {
 	}
 }
 

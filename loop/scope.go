@@ -47,9 +47,10 @@ func (s *Scope) WatchConn(c syscall.Conn, ev Events, f func(Events)) (*Watcher, 
 	return s.loop.watchConn(s, c, ev, f)
 }
 
-// OnClose has f called on the loop once the scope or the loop has closed. No other
-// callback of the scope can start by then, so f may close its descriptors. Calling
-// stop cancels f, and reports whether it was in time.
+// OnClose has f called on the loop, as a post, once the scope or the loop has
+// closed. No other callback of the scope can start by then, so f is the place to
+// close its descriptors and stop its [Lease]. Calling stop cancels f, and reports
+// whether it was in time.
 func (s *Scope) OnClose(f func()) (stop func() bool) {
 	stop = s.loop.hooks.add(f, &s.loop.hooks.onClose, &s.hooks)
 	if s.closed.Load() {

@@ -22,7 +22,7 @@ type Stats struct {
 	Wakeups   uint64        // sleeps that have ended
 	WakeCalls uint64        // times that somebody had to interrupt a sleep
 	Busy      time.Duration // time in turns that ran a callback
-	Lateness  Histogram     // from each fired timer's deadline to the start of its turn
+	Lateness  Histogram     // from each deadline to the start of the turn that fired it
 }
 
 // Stats returns the loop's figures. What the loop counts itself is as of the end

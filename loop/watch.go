@@ -29,7 +29,8 @@ type watches struct {
 
 // Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
 // up or fails. The descriptor should be non-blocking, and stays the caller's:
-// close the watcher first, then the descriptor.
+// close the watcher first, then the descriptor. Off the loop, f may be called
+// before Watch has returned; if it needs its Watcher, call Watch in a post.
 //
 // A descriptor that is bad, closed, a regular file or already watched gives an
 // error that says so. A loop without a poller gives errors.ErrUnsupported.
@@ -101,8 +102,8 @@ func watchError(fd int, err error) error {
 // open reports whether w is still watching. It needs the lock.
 func (w *Watcher) open() bool { return w.loop.watches.byFD[w.key.FD] == w }
 
-// Set replaces what the watcher asks for. It returns [ErrClosed] once the watcher
-// or its loop is closed.
+// Set replaces what the watcher asks for; with 0, only hang-ups and errors are
+// reported. It returns [ErrClosed] once the watcher or its loop is closed.
 func (w *Watcher) Set(ev Events) error {
 	w.loop.watches.mu.Lock()
 	defer w.loop.watches.mu.Unlock()
