@@ -39,6 +39,7 @@ type attachment interface {
 	run(l *Loop, now verge.Time)
 	next() verge.Time
 	pending() int
+	noteSize()
 	ebbed() bool
 	trim()
 }
@@ -73,7 +74,7 @@ func (l *Loop) nextAttached() verge.Time {
 	at := never
 	for _, a := range l.attached {
 		at = min(at, a.next())
-		if a.ebbed() {
+		if a.noteSize(); a.ebbed() {
 			l.wantTrim()
 		}
 	}

@@ -19,6 +19,7 @@ type driver[T any] struct {
 // share is spent. It follows Next, so no pass makes a long pause, and each timer
 // fires with the wheel's clock at its deadline, which fire is given.
 func (d *driver[T]) drive(now verge.Time, fire func(verge.Time, verge.ID, T) bool) {
+	d.noteSize()
 	var s share
 	for {
 		at := min(d.next(), now)
@@ -48,6 +49,9 @@ func (d *driver[T]) next() verge.Time {
 	}
 	return never
 }
+
+// noteSize is called before timers leave the wheel.
+func (d *driver[T]) noteSize() { d.tide.note(d.wheel.Len()) }
 
 // ebbed reports whether the wheel has memory worth giving back.
 func (d *driver[T]) ebbed() bool { return d.tide.ebbed(d.wheel.Len()) }

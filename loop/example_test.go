@@ -19,7 +19,7 @@ func Example() {
 	}
 	peers := loop.NewIdle(l, 100*time.Millisecond, func(name string) {
 		fmt.Println(name, "went quiet")
-		_ = l.Close()
+		l.Close()
 	})
 	l.AfterFunc(250*time.Microsecond, func() { fmt.Println("250 µs have passed") })
 	alice, _ := peers.Add("alice"), peers.Add("bob")
@@ -51,7 +51,7 @@ func ExampleLoop() {
 		log.Fatal(err)
 	}
 
-	_ = l.Close()
+	l.Close()
 	<-l.Done()
 	fmt.Println(l.Post(func() { hits++ }))
 	// Output:
@@ -79,7 +79,7 @@ func ExampleLoop_EveryFunc_gameTick() {
 			steps++
 			if position += speed / rate; position >= 3 {
 				fmt.Printf("%v m in %d steps, %v of game time\n", position, steps, time.Duration(steps)*time.Second/rate)
-				_ = l.Close()
+				l.Close()
 				return
 			}
 		}
@@ -95,7 +95,7 @@ func ExampleTimer() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer func() { _ = l.Close() }()
+	defer l.Close()
 
 	fired := make(chan string, 1)
 	t := l.AfterFunc(time.Hour, func() { fired <- "fired" })
@@ -121,7 +121,7 @@ func ExampleAttach() {
 	unacked = loop.Attach(l, func(_ verge.ID, packet int) {
 		fmt.Println("resend packet", packet)
 		if unacked.Len() == 0 {
-			_ = l.Close()
+			l.Close()
 		}
 	})
 
@@ -145,7 +145,7 @@ func ExampleIdle() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer func() { _ = l.Close() }()
+	defer l.Close()
 
 	dropped := make(chan string, 3) // with room, so that the callback never blocks
 	sessions := loop.NewIdle(l, time.Hour, func(user string) { dropped <- user })
@@ -177,7 +177,7 @@ func ExampleScope() {
 	})
 	conn.OnClose(func() {
 		fmt.Println("timers left:", l.Stats().Pending)
-		_ = l.Close()
+		l.Close()
 	})
 	if err := l.Run(context.Background()); err != nil {
 		log.Fatal(err)
@@ -205,7 +205,7 @@ func ExampleGroup() {
 		}
 	}
 
-	_ = g.Close() // the posts still run
+	g.Close() // the posts still run
 	<-g.Done()
 	fmt.Println("packets from alice:", packets[g.Index([]byte("alice"))]["alice"])
 	// Output: packets from alice: 3
@@ -223,7 +223,7 @@ func ExampleStats() {
 			log.Fatal(err)
 		}
 	}
-	_ = l.Close()
+	l.Close()
 	<-l.Done()
 
 	// This is what a monitor would read from /debug/vars.

@@ -37,7 +37,7 @@ func ExampleWatcher() {
 			fmt.Println("end of input")
 			_ = watcher.Close() // first the watcher, then its descriptor
 			_ = syscall.Close(r)
-			_ = l.Close()
+			l.Close()
 		}
 	})
 	if err != nil {

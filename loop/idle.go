@@ -174,7 +174,7 @@ func (i *Idle[T]) enter(e *Lease, timeout time.Duration) verge.Time {
 func (i *Idle[T]) end(e *Lease) {
 	e.stamp.Store(ended)
 	e.epochs.Load().leases--
-	i.leases.tide.ebbed(i.leases.wheel.Len())
+	i.leases.noteSize()
 	i.leases.wheel.Cancel(e.id)
 	i.leases.trim()
 	if i.leases.wheel.Len() == 0 {

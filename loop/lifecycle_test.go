@@ -43,7 +43,7 @@ var endings = map[string]struct {
 }{
 	"Close": {func(l *loop.Loop, _ context.CancelFunc) error { return l.Close() }, nil},
 	"Close twice and in a callback": {func(l *loop.Loop, _ context.CancelFunc) error {
-		return errors.Join(l.Post(func() { _ = l.Close() }), l.Close(), l.Close())
+		return errors.Join(l.Post(func() { l.Close() }), l.Close(), l.Close())
 	}, nil},
 	"cancellation": {func(_ *loop.Loop, cancel context.CancelFunc) error { cancel(); return nil }, context.Canceled},
 	"Goexit":       {func(l *loop.Loop, _ context.CancelFunc) error { return l.Post(runtime.Goexit) }, loop.ErrGoexit},

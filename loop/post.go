@@ -103,7 +103,7 @@ func (l *Loop) runPosts() {
 		p.taken = len(p.batch)
 		p.left.Store(int64(p.taken))
 		p.mu.Unlock()
-		if p.tide.ebbed(len(p.batch)) || len(p.batch) > burst {
+		if p.tide.note(len(p.batch)); p.tide.ebbed(0) {
 			l.wantTrim()
 		}
 	}

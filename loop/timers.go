@@ -87,7 +87,8 @@ func (ts *timers) arm(t *Timer, at verge.Time) bool {
 func (ts *timers) disarm(t *Timer) bool {
 	old := timerState(t.state.Swap(uint64(stopped)))
 	if old.hasDeadline() {
-		if ts.tide.ebbed(ts.wheel.Len()); ts.wheel.Cancel(t.id) && ts.ebbed() {
+		ts.noteSize()
+		if ts.wheel.Cancel(t.id); ts.ebbed() {
 			t.owner.loop.wantTrim()
 		}
 	}
@@ -128,7 +129,6 @@ func (ts *timers) collect(now verge.Time) {
 	defer ts.mu.Unlock()
 	ts.due, ts.done = ts.due[:0], 0
 	ts.makeMoves()
-	ts.tide.ebbed(ts.wheel.Len())
 	ts.drive(now, func(at verge.Time, _ verge.ID, t *Timer) bool {
 		for {
 			state := timerState(t.state.Load())

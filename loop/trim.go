@@ -18,12 +18,13 @@ const (
 // and then to a quarter of that, down to nothing.
 type tide struct{ mark int }
 
-func (t *tide) ebbed(size int) bool {
+func (t *tide) note(size int) {
 	if size > burst {
 		t.mark = max(t.mark, size/4)
 	}
-	return size < t.mark
 }
+
+func (t *tide) ebbed(size int) bool { return size < t.mark }
 
 // settle records that memory was given back at this size.
 func (t *tide) settle(size int) { t.mark = (size + 3) / 4 }

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,7 @@ type watches struct {
 	byFD   map[int32]*Watcher
 	serial uint32
 	count  atomic.Int32 // len(byFD)
+	tide   tide
 }
 
 // Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
@@ -138,9 +140,18 @@ func (w *Watcher) close() error {
 	if !w.open() {
 		return nil
 	}
-	delete(w.loop.watches.byFD, w.key.FD)
-	w.loop.watches.count.Add(-1)
+	w.loop.watches.remove(w)
 	return watchError(int(w.key.FD), w.loop.poller.Remove(w.key))
+}
+
+func (ws *watches) remove(w *Watcher) {
+	ws.tide.note(len(ws.byFD))
+	delete(ws.byFD, w.key.FD)
+	ws.count.Add(-1)
+	if ws.tide.ebbed(len(ws.byFD)) { // a map never shrinks by itself
+		ws.byFD = maps.Collect(maps.All(ws.byFD))
+		ws.tide.settle(len(ws.byFD))
+	}
 }
 
 // serve passes events to their watchers.

@@ -20,7 +20,7 @@ jobs:
         with:
           go-version-file: go.mod
       - name: Install the emulators
-        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends qemu-user-static strace
+        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends qemu-user-static
       - run: bash .ci/run
 
   native:

@@ -104,7 +104,7 @@ func TestWriteProgressIsActivity(t *testing.T) {
 	const idle, step = 500 * time.Millisecond, 2 << 20
 	l, err := loop.Start()
 	exampletest.Check(t, err)
-	t.Cleanup(func() { _ = l.Close() })
+	t.Cleanup(func() { l.Close() })
 
 	ln := exampletest.Listen(t)
 	peer := exampletest.Dial(t, ln.Addr().String())

@@ -67,7 +67,7 @@ func serve(ctx context.Context, ln *net.TCPListener, idle time.Duration) error {
 		case <-g.Done(): // a loop has failed
 		}
 	}
-	_ = g.Close()
+	g.Close()
 	<-g.Done()
 	return errors.Join(err, g.Err())
 }

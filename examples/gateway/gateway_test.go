@@ -28,7 +28,7 @@ const rarely = 1_000_000 * time.Hour
 func startGateway(t *testing.T, cfg config, opts ...loop.Option) *gateway {
 	l, err := loop.Start(opts...)
 	exampletest.Check(t, err)
-	t.Cleanup(func() { _ = l.Close() })
+	t.Cleanup(func() { l.Close() })
 	return newGateway(l, cfg)
 }
 

@@ -155,7 +155,7 @@ func (cl *client) close(c *conn) {
 	if c.acked < cl.messages {
 		cl.open(c)
 	} else if cl.unfinished--; cl.unfinished == 0 {
-		_ = cl.loop.Close()
+		cl.loop.Close()
 	}
 }
 

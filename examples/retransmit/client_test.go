@@ -16,7 +16,7 @@ import (
 func newTestClient(t *testing.T) *client {
 	l, err := loop.New()
 	exampletest.Check(t, err)
-	t.Cleanup(func() { _ = l.Close() })
+	t.Cleanup(func() { l.Close() })
 	cl := newClient(l, &link{drop: func() bool { return true }}, config{conns: 1, messages: 2}, &report{})
 	expire(t, cl, opening)
 	return cl

@@ -113,6 +113,6 @@ func (k *link) flush() {
 func (k *link) fail(call string, err error) {
 	if err != unix.EAGAIN && err != unix.ENOBUFS && err != unix.EINTR {
 		k.err = fmt.Errorf("%s UDP socket: %w", call, err)
-		_ = k.loop.Close()
+		k.loop.Close()
 	}
 }

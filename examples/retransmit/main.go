@@ -67,8 +67,8 @@ func run(cfg config) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = l.Close() }()
-	l.AfterFunc(cfg.limit, func() { _ = l.Close() })
+	defer l.Close()
+	l.AfterFunc(cfg.limit, func() { l.Close() })
 
 	r := &report{start: time.Now(), messages: cfg.conns * cfg.messages}
 	random := rand.New(rand.NewPCG(cfg.seed, 0))
