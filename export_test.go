@@ -7,6 +7,18 @@ import (
 	"github.com/verge/verge/core"
 )
 
+// Cached is the most timers in a wheel that does not journal its resets.
+const Cached = cached
+
+// Journalled reports whether a reset is waiting in the journal.
+func Journalled[T any](w *Wheel[T]) bool { return w.q.journal.len > 0 }
+
+// Postponed reports whether a timer is still filed under a much earlier deadline.
+func Postponed[T any](w *Wheel[T], id ID) bool {
+	n, ok := w.q.slab.Lookup(alloc.ID(id))
+	return ok && n.Postponed != 0
+}
+
 // NewLimited is New with a limit that a test can afford to reach.
 func NewLimited[T any](now Time, limit int) *Wheel[T] {
 	w := New[T](now)

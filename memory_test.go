@@ -87,12 +87,16 @@ func TestNothingAllocatesOnceThereIsRoom(t *testing.T) {
 	const n = 10_000
 	rng, ids, value := seeded(), make([]verge.ID, n), new(int)
 
-	// AllocsPerRun warms up with one run, which must not make the room for the next.
-	wheels := []*verge.Wheel[*int]{verge.New[*int](0), verge.New[*int](0)}
-	for _, w := range wheels {
-		w.Grow(n)
+	// Each run has a wheel of its own, so that none makes the room for the next.
+	// AllocsPerRun counts for the whole process and rounds down, so it takes several
+	// runs to hide what the runtime allocates now and then.
+	const runs = 10
+	wheels := make([]*verge.Wheel[*int], 1+runs) // one to warm up
+	for i := range wheels {
+		wheels[i] = verge.New[*int](0)
+		wheels[i].Grow(n)
 	}
-	allocations := testing.AllocsPerRun(1, func() {
+	allocations := testing.AllocsPerRun(runs, func() {
 		w := wheels[0]
 		wheels = wheels[1:]
 		for now := verge.Time(0); now < 50*sec; now += 5 * sec {
@@ -115,6 +119,20 @@ func TestNothingAllocatesOnceThereIsRoom(t *testing.T) {
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations, want none", allocations)
+	}
+}
+
+func TestResetsInALargeWheelAllocateNothing(t *testing.T) {
+	w, ids := largeWheel()
+	allocations := testing.AllocsPerRun(20, func() {
+		for _, at := range []verge.Time{year, sec} { // postponed, then brought forward
+			for i, id := range ids {
+				w.Reset(id, at+verge.Time(i)*ms)
+			}
+		}
+	})
+	if allocations != 0 || !verge.Journalled(w) {
+		t.Errorf("%v allocations, want none; the journal was used: %t", allocations, verge.Journalled(w))
 	}
 }
 
