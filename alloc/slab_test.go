@@ -90,12 +90,12 @@ func (l *ledger) wantInUse(ids ...ID) {
 	}
 }
 
-// wantChunks checks how many chunks have memory.
+// wantChunks checks how many chunks have memory, for nodes or for tags.
 func (l *ledger) wantChunks(want int) {
 	l.t.Helper()
 	got := 0
-	for _, sp := range l.Table[headChunks:] {
-		if sp != vacantSpan {
+	for k := headChunks; k < len(l.Table); k++ {
+		if l.Table[k] != vacantSpan || l.tags[k] != &noTags {
 			got++
 		}
 	}

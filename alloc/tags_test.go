@@ -28,6 +28,16 @@ func TestTagVouchesForOneUseOnly(t *testing.T) {
 	}
 }
 
+func TestTagSlowsOnlyTheFreeThatEndsItsUse(t *testing.T) {
+	l := newLedger(t, math.MaxInt)
+	first := l.alloc(1)[0]
+	l.tag(first)
+	l.free(first)
+	if id := l.alloc(1)[0]; id.Index() != first.Index() || !l.Free(id.Index(), l.lookup(id)) {
+		t.Fatalf("ID %#x is not from the node of %#x, or is still freed as if tagged", id, first)
+	}
+}
+
 func TestBusyNodeDoesNotRobItsBlockOfTags(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	ids := l.alloc(blockLen)
