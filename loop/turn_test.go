@@ -1,6 +1,7 @@
 package loop_test
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -67,6 +68,23 @@ func TestACrowdOfTimersLetsPostsIn(t *testing.T) {
 		if firedBeforePost > n/2 {
 			t.Errorf("a post waited for %d of %d timers", firedBeforePost, n)
 		}
+	})
+}
+
+// A slow callback ends the turn's share while timers that have left the wheel
+// still wait for their calls. The loop must not sleep on them.
+func TestTimersLeftOverFromATurnFireWithoutAWakeUp(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		const n = 100
+		var fired atomic.Int64
+		for range n {
+			l.AfterFunc(time.Second, func() {
+				time.Sleep(ms)
+				fired.Add(1)
+			})
+		}
+		pass(time.Second + n*ms)
+		wantEqual(t, "the number fired", fired.Load(), n)
 	})
 }
 
