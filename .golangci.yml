@@ -18,6 +18,9 @@ linters:
         - (*github.com/verge/verge/loop.Loop).Close
         - (*github.com/verge/verge/loop.Group).Close
         - (*github.com/verge/verge/loop.Idle[T]).Close
+    gocritic:
+      disabled-checks:
+        - exitAfterDefer # log.Fatal in main is fine
     nolintlint:
       require-explanation: true
       require-specific: true

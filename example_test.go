@@ -58,7 +58,7 @@ func ExampleWheel_ttlCache() {
 		return e.value, ok
 	}
 
-	put("session", "alice", time.Minute)
+	put("session", "open", time.Minute)
 	put("token", "old", time.Minute)
 	now = now.Add(45 * time.Second)
 	put("token", "renewed", time.Minute)

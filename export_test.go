@@ -64,3 +64,11 @@ func (q *queue) countGroup(group core.Slot) (timers int) {
 	}
 	return timers
 }
+
+// InLowestRing counts the timers that are linked in level 0.
+func InLowestRing[T any](w *Wheel[T]) (timers int) {
+	for group := core.Slot(0); group < core.RingLen; group += core.GroupLen {
+		timers += w.q.countGroup(group)
+	}
+	return timers
+}

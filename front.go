@@ -92,18 +92,21 @@ func (q *queue) refill(urgent bool) uint64 {
 		if due {
 			q.cursor = max(q.cursor, start)
 		}
-		// A crowd, or a long run of postponed timers, is left for lowering.
-		hard := !ok || tries >= maxTries && !(due && s.Level() == 0) || many && q.crowded.Has(s.Group())
+		// Neither a crowd nor a long run of postponed timers is worth starting on
+		// before it is due.
+		easy := ok && tries < maxTries && (!many || !q.crowded.Has(s.Group()))
 		switch {
-		case !hard && q.gather(s, start, rival):
+		case easy && q.gather(s, start, rival):
 			if !q.front.spent() {
 				return q.front.first().at
 			}
-		case due || !hard && q.cursor >= s.InReachFrom(q.cursor):
-			q.lower(s.Group(), MaxTimers)
-			if due {
-				tries = 0
+		case due:
+			if s.Level() > 0 {
+				q.lower(s.Group(), MaxTimers)
 			}
+			tries = 0
+		case easy && q.cursor >= s.InReachFrom(q.cursor):
+			q.lower(s.Group(), MaxTimers)
 		default:
 			q.floor, q.guard = start, max(q.guard, start)
 			return max(start, q.cursor)
@@ -152,7 +155,7 @@ func (q *queue) gather(s core.Slot, start, rival uint64) bool {
 			if level == 0 {
 				count = end // all are ties, so any leading part is in order
 			} else if count == 0 {
-				refiled = 0
+				refiled = 0 // s is too large, whatever has left it
 			}
 			break
 		}

@@ -114,7 +114,8 @@ func (q *queue) lowerList(s core.Slot, start uint64, limit int) {
 	for i != s.Head() && limit > 0 {
 		n := t.Node(i)
 		run, count := core.Run{First: i, Last: i, FirstNode: n, LastNode: n}, 1
-		if i = n.Prev; n.At-start >= width {
+		i = n.Prev
+		if n.At-start >= width {
 			q.file(run.First, n)
 			limit--
 			continue

@@ -85,3 +85,16 @@ func TestLoneTimerCostsFewEmptyPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestPeekShowsTheFirstTimerAndLeavesIt(t *testing.T) {
+	w := verge.New[string](0)
+	if id, v, ok := w.Peek(); id != 0 || v != "" || ok {
+		t.Fatalf("an empty wheel shows %#x, %q, %t", id, v, ok)
+	}
+	w.Schedule(2*sec, "later")
+	first := w.Schedule(sec, "first")
+	w.Schedule(sec, "tie")
+	if id, v, ok := w.Peek(); id != first || v != "first" || !ok || w.Len() != 3 {
+		t.Fatalf("Peek() = %#x, %q, %t, and leaves %d timers", id, v, ok, w.Len())
+	}
+}

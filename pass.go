@@ -113,7 +113,8 @@ func (q *queue) earliest() uint64 {
 			for i := q.heads[s].Next; i != s.Head() && at > start; {
 				n := q.slab.Node(i)
 				next := n.Next
-				if at = min(at, n.At); n.At-start >= level.Width() {
+				at = min(at, n.At)
+				if n.At-start >= level.Width() {
 					q.refile(i, n)
 				}
 				i = next

@@ -151,3 +151,15 @@ func TestJumpingToTheEarliestDeadlineDoesEnterACrowd(t *testing.T) {
 		t.Fatal("the detector is blind, so the test above proves nothing")
 	}
 }
+
+// A caller may count ticks in a Time, and then keeps its timers in the lowest ring.
+func TestPostponedTimersNearTheClockAreNotRefiledInOnePass(t *testing.T) {
+	w := verge.New[int](0)
+	w.Schedule(500, 0)
+	for i := range 1000 {
+		w.Reset(w.Schedule(1000, i), 3600*sec)
+	}
+	if left := verge.InLowestRing(w); left != 1 {
+		t.Fatalf("%d timers are in the lowest ring, where no crowd is cleared ahead of time", left)
+	}
+}

@@ -61,13 +61,15 @@ func (q *queue) redate(i alloc.Index, n *alloc.Node, at uint64) {
 }
 
 // postponeShift sets the unit of Node.Postponed: how far the deadline lies beyond
-// the one that the node was filed under. Any underestimate is safe.
+// the one that the node was filed under. Rounding down and overflow both make that
+// one seem later than it was, so no deadline can slip in before its slot.
 const postponeShift = 21
 
 // postpone changes the deadline of n and reports true, if n can stay in its slot.
+// It cannot in level 0, where nothing would refile a crowd ahead of time.
 func (q *queue) postpone(n *alloc.Node, at uint64) bool {
 	filed := n.At - uint64(n.Postponed)<<postponeShift
-	if at < filed || filed <= q.guard {
+	if at < filed || filed <= q.guard || filed-q.cursor < core.RingLen {
 		return false
 	}
 	n.At, n.Postponed = at, uint16((at-filed)>>postponeShift)

@@ -22,7 +22,7 @@ func Now() Time { return Time(time.Since(origin)) }
 // by the wall clock as it stands at the call. Any goroutine may call it.
 func At(t time.Time) Time {
 	at := Time(t.Sub(origin))
-	if t != t.Round(0) || at == math.MaxInt64 || at == math.MinInt64 { //nolint:staticcheck // != sees the monotonic reading, as Equal does not
+	if t != t.Round(0) || at == math.MaxInt64 || at == math.MinInt64 { // != sees a monotonic reading
 		return at
 	}
 	return at.Add(wallSkew.settle(measureSkew))

@@ -148,6 +148,18 @@ func (w *Wheel[T]) Next() (Time, bool) {
 	return w.q.next()
 }
 
+// Peek returns the timer that is due at [Wheel.Next] and would be yielded first,
+// and leaves it pending. It takes constant time, and reports false if the wheel is
+// empty or Next is a time for housekeeping.
+func (w *Wheel[T]) Peek() (id ID, v T, ok bool) {
+	next, ok := w.Next()
+	if first := w.q.front.first(); ok && !w.q.front.spent() && first.at == next.key() {
+		v, _ = w.Value(ID(first.id))
+		return ID(first.id), v, true
+	}
+	return 0, v, false
+}
+
 // Earliest returns the earliest deadline, and false if the wheel is empty. It
 // may walk all the timers near that deadline, and once those postponed from before
 // it; to drive a wheel, use [Wheel.Next].

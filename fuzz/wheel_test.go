@@ -185,6 +185,13 @@ func (r *wheelRun) next() verge.Time {
 	if ok != wantOK || got > want || got < want && (r.w.Len() == 1 || got < r.ref.clock && !r.behind) {
 		r.Fatalf("Next() = %d, %t; the clock is %d and the earliest of %d timers %d", got, ok, r.ref.clock, r.w.Len(), want)
 	}
+	if id, value, ok := r.w.Peek(); ok {
+		if t, pending := r.ref.byID[id]; !pending || t.value != value || t.at != want || t.at != got {
+			r.Fatalf("Peek() = %#x, %d; the reference has %+v, and the earliest is %d", id, value, t, want)
+		}
+	} else if r.w.Len() == 1 && !r.inPass {
+		r.Fatal("Peek missed a lone timer")
+	}
 	return got
 }
 

@@ -12,7 +12,8 @@ import (
 //
 // Use one wheel for each purpose, not for each connection. Attach, use and detach
 // it only in the loop's callbacks or before Run. The loop runs its passes, and
-// shrinks it after a burst.
+// shrinks it after a burst. A timer that keeps scheduling itself in the past
+// starves nobody, but its wheel's passes can then no longer be kept short.
 func Attach[T any](l *Loop, fire func(verge.ID, T)) *verge.Wheel[T] {
 	needFunc(fire != nil)
 	now := verge.Now()
@@ -57,7 +58,7 @@ func (a *attached[T]) run(l *Loop, now verge.Time) {
 		return
 	}
 	a.drive(now, func(at verge.Time, id verge.ID, v T) bool {
-		l.countFiring(now.Sub(at))
+		l.countFiring(l.TurnStart().Sub(at))
 		l.call(func() { a.fire(id, v) })
 		return live()
 	})

@@ -105,3 +105,33 @@ func TestATimerForEverOverdueDoesNotHoldBackItsWheel(t *testing.T) {
 		fired.await(t)
 	})
 }
+
+// A pass that jumped to the turn's time would have to sort all that it jumped over.
+func TestTimersInThePastDoNotMakeTheWheelJump(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		var w *verge.Wheel[verge.Time]
+		jumped := false
+		do(t, l, func() {
+			w = loop.Attach(l, func(_ verge.ID, due verge.Time) {
+				probe := w.Schedule(-1<<63, 0) // is stored as the wheel's clock
+				clock, _ := w.Deadline(probe)
+				w.Cancel(probe)
+				jumped = jumped || clock != due
+			})
+		})
+		pass(ms)
+		do(t, l, func() {
+			now := l.TurnStart()
+			for range 100 {
+				w.Schedule(now, now)
+			}
+			w.Schedule(now.Add(ms), now.Add(ms))
+			time.Sleep(time.Second)
+		})
+		pass(0)
+		do(t, l, func() {
+			wantEqual(t, "the number left", w.Len(), 0)
+			wantEqual(t, "whether a pass jumped", jumped, false)
+		})
+	})
+}

@@ -19,9 +19,10 @@
 // turn, and each other part has a bounded share, so none can starve another.
 //
 // The loop is quiet. It wakes for events, posts and deadlines, for its wheels'
-// housekeeping, and to give memory back about a second after a burst. Nobody
-// makes a system call to wake it while it is awake, or for a deadline later than
-// the one it sleeps to.
+// housekeeping, which includes one look shortly before the end of a sleep of over
+// 250 ms, and to give memory back about a second after a burst. Nobody makes a
+// system call to wake it while it is awake, or for a deadline later than the one it
+// sleeps to.
 //
 // It is a good neighbour: it never holds up the collector, it yields to a
 // goroutine that a callback has woken if no processor is free, and it leaves its

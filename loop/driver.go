@@ -9,11 +9,14 @@ type driver[T any] struct {
 
 	// A timer that keeps re-arming itself in the past is always due at the
 	// wheel's clock, and would hold a caller that follows Next there for ever.
-	// It shows when more timers fire at one time than can have been due.
+	// It shows as laps: going through the timers due at one time again and again.
 	mayJump bool
 	at      verge.Time // the time of the latest pass
-	couldBe int        // how many more timers can have been due then
+	laps    int
+	left    int // the most timers that can remain in this lap
 }
+
+const maxLaps = 4
 
 // drive passes the timers due by now to fire, until fire returns false or one
 // share is spent. It follows Next, so no pass makes a long pause, and each timer
@@ -23,19 +26,21 @@ func (d *driver[T]) drive(now verge.Time, fire func(verge.Time, verge.ID, T) boo
 	var s share
 	for {
 		at := min(d.next(), now)
-		if d.mayJump && d.couldBe < 0 {
+		if d.mayJump && d.laps > maxLaps {
 			at = now
 		}
 		if at > d.at {
-			d.at, d.couldBe = at, d.wheel.Len()
+			d.at, d.laps, d.left = at, 0, 0
 		}
 		for id, v := range d.wheel.Expired(at) {
-			d.couldBe--
+			if d.left--; d.left < 0 {
+				d.laps, d.left = d.laps+1, d.wheel.Len()
+			}
 			if !fire(at, id, v) || !s.spend() {
 				return
 			}
 		}
-		d.couldBe = min(d.couldBe, 0)
+		d.left = 0
 		if at == now || !s.spend() {
 			return
 		}

@@ -8,20 +8,20 @@ import (
 	"github.com/verge/verge"
 )
 
-// epochs is a coarse clock for the leases that allow about the same slack.
+// epochs is a coarse clock for the leases with about the same timeout.
 //
 // Touch records only the current epoch. The loop ends an epoch each tick, and notes
 // the time just after. That time is later than every Touch in the epoch, however
 // long the loop was stalled, so a timeout counted from it is never early.
 type epochs struct {
-	current atomic.Uint64
-	lessor  lessor
-	tick    time.Duration
-	_       [64]byte // Touch reads the fields above
+	current  atomic.Uint64
+	lessor   lessor
+	shortest time.Duration // it serves the timeouts from this to twice this
+	tick     time.Duration
+	_        [64]byte // Touch reads the fields above
 
 	// Guarded by the Idle's lock.
 	leases   int
-	longest  time.Duration // of their timeouts
 	nextTick verge.Time
 	past     []epochEnd
 }
@@ -40,8 +40,15 @@ func (c *epochs) advance(epoch uint64) {
 	c.past = append(c.past, epochEnd{epoch - 1, now})
 
 	// Of the ends that are longer ago than any timeout, the latest serves for all.
-	for len(c.past) > 1 && now.Sub(c.past[1].by) >= c.longest {
+	for len(c.past) > 1 && now.Sub(c.past[1].by)/2 > c.shortest {
 		c.past = c.past[1:]
+	}
+}
+
+// leave counts a lease out.
+func (c *epochs) leave() {
+	if c.leases--; c.leases == 0 {
+		c.past = nil
 	}
 }
 

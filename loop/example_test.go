@@ -17,19 +17,19 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	peers := loop.NewIdle(l, 100*time.Millisecond, func(name string) {
-		fmt.Println(name, "went quiet")
+	peers := loop.NewIdle(l, time.Second, func(addr string) {
+		fmt.Println(addr, "went quiet")
 		l.Close()
 	})
+	busy, _ := peers.Add("192.0.2.1"), peers.Add("192.0.2.2")
+	l.EveryFunc(time.Millisecond, func() { busy.Touch() }) // no lock, no clock read
 	l.AfterFunc(250*time.Microsecond, func() { fmt.Println("250 µs have passed") })
-	alice, _ := peers.Add("alice"), peers.Add("bob")
-	l.EveryFunc(time.Millisecond, func() { alice.Touch() }) // no lock, no clock read
 	if err := l.Run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
 	// 250 µs have passed
-	// bob went quiet
+	// 192.0.2.2 went quiet
 }
 
 // Callbacks run one at a time, so what only they touch needs no lock. Other
@@ -149,14 +149,14 @@ func ExampleIdle() {
 
 	dropped := make(chan string, 3) // with room, so that the callback never blocks
 	sessions := loop.NewIdle(l, time.Hour, func(user string) { dropped <- user })
-	alice, bob, guest := sessions.Add("alice"), sessions.Add("bob"), sessions.Add("guest")
+	admin, member, guest := sessions.Add("admin"), sessions.Add("member"), sessions.Add("guest")
 
-	alice.Touch()                      // for each packet, from any goroutine
-	bob.Stop()                         // logged out
+	admin.Touch()                      // for each packet, from any goroutine
+	member.Stop()                      // logged out
 	guest.Reset(20 * time.Millisecond) // a timeout of its own
 
 	fmt.Println("dropped:", <-dropped)
-	fmt.Println("still there:", alice.Touch(), bob.Touch(), guest.Touch())
+	fmt.Println("still there:", admin.Touch(), member.Touch(), guest.Touch())
 	// Output:
 	// dropped: guest
 	// still there: true false false
@@ -198,7 +198,7 @@ func ExampleGroup() {
 		packets[i] = map[string]int{}
 	}
 
-	for _, peer := range []string{"alice", "bob", "alice", "carol", "alice"} {
+	for _, peer := range []string{"192.0.2.1", "192.0.2.2", "192.0.2.1", "192.0.2.3", "192.0.2.1"} {
 		key := []byte(peer)
 		if err := g.For(key).Post(func() { packets[g.Index(key)][peer]++ }); err != nil {
 			log.Fatal(err)
@@ -207,8 +207,8 @@ func ExampleGroup() {
 
 	g.Close() // the posts still run
 	<-g.Done()
-	fmt.Println("packets from alice:", packets[g.Index([]byte("alice"))]["alice"])
-	// Output: packets from alice: 3
+	fmt.Println("packets from 192.0.2.1:", packets[g.Index([]byte("192.0.2.1"))]["192.0.2.1"])
+	// Output: packets from 192.0.2.1: 3
 }
 
 func ExampleStats() {

@@ -13,3 +13,13 @@ func (l *Loop) HoldTimers() (release func()) {
 	l.timers.mu.Lock()
 	return l.timers.mu.Unlock
 }
+
+// History returns how many ends of epochs the Idle remembers.
+func (i *Idle[T]) History() (n int) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, c := range i.clocks {
+		n += len(c.past)
+	}
+	return n
+}

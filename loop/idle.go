@@ -15,8 +15,8 @@ import (
 //
 // A lease expires never sooner than its timeout after its last Touch, and at most
 // a sixteenth of that later (see [IdleSlack]), plus any time that the loop was
-// stalled. An Idle wakes its loop a bounded number of times per timeout, about 40
-// by default, and never while it is empty.
+// stalled. An Idle looks at its leases 40 times per timeout by default, and never
+// while it is empty.
 type Idle[T any] struct {
 	loop    *Loop
 	timeout time.Duration
@@ -30,6 +30,7 @@ type Idle[T any] struct {
 	clocks  []*epochs
 	epoch   uint64     // the latest begun by any of clocks
 	armedAt verge.Time // the deadline of timer, or never
+	posted  bool       // resume is waiting to run
 	closed  bool
 }
 
@@ -46,8 +47,9 @@ type IdleOption func(*idleConfig)
 
 type idleConfig struct{ slack time.Duration }
 
-// IdleSlack sets how late any lease may expire. The loop wakes five times in each
-// 2d while there are leases. It panics unless d is positive.
+// IdleSlack sets how late any lease may expire. The Idle then looks at its leases
+// five times in each 2d. No lease is held to less than 1/65,536 of its timeout,
+// which bounds the memory for keeping time. IdleSlack panics unless d is positive.
 func IdleSlack(d time.Duration) IdleOption {
 	if d <= 0 {
 		panic(fmt.Sprintf("loop: the idle slack %v is not positive", d))
@@ -98,7 +100,8 @@ func (i *Idle[T]) Len() int {
 
 // All returns the values of the leases, in no order. The body may call anything:
 // a lease that ends before its turn is skipped, and a new one is not yielded. It
-// still works in the loop's OnClose funcs.
+// copies the leases first, which holds up their expiry. It still works in the loop's
+// OnClose funcs.
 func (i *Idle[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
 		i.mu.Lock()
@@ -142,7 +145,7 @@ func (i *Idle[T]) reset(e *Lease, timeout time.Duration) bool {
 	}
 	old := e.epochs.Load()
 	i.leases.wheel.Reset(e.id, i.enter(e, max(timeout, 1)))
-	old.leases--
+	old.leave()
 	return true
 }
 
@@ -160,10 +163,9 @@ func (i *Idle[T]) stop(e *Lease) bool {
 func (i *Idle[T]) enter(e *Lease, timeout time.Duration) verge.Time {
 	c := i.clockFor(timeout)
 	if c.leases++; c.leases == 1 {
-		c.nextTick, c.longest, c.past = after(c.tick), 0, nil
+		c.nextTick = min(after(c.tick), i.armedAt) // in step with the other clocks
 		i.armBy(c.nextTick)
 	}
-	c.longest = max(c.longest, timeout)
 	e.timeout = timeout
 	e.epochs.Store(c)
 	e.stamp.Store(c.current.Load())
@@ -173,7 +175,7 @@ func (i *Idle[T]) enter(e *Lease, timeout time.Duration) verge.Time {
 // end takes a lease out for good.
 func (i *Idle[T]) end(e *Lease) {
 	e.stamp.Store(ended)
-	e.epochs.Load().leases--
+	e.epochs.Load().leave()
 	i.leases.noteSize()
 	i.leases.wheel.Cancel(e.id)
 	i.leases.trim()
@@ -187,23 +189,23 @@ func (i *Idle[T]) end(e *Lease) {
 //
 // A lease can be late by two ticks: one for its epoch to end, and one for the loop
 // to look. A tick of 2/5 of the slack leaves the rest for the loop to wake up.
-// Other timeouts get the tick halved or doubled, so there are few clocks.
+// Other timeouts go by the Idle's own, halved or doubled, so there are few clocks.
 func (i *Idle[T]) clockFor(timeout time.Duration) *epochs {
-	tick := max(i.slack/5*2, 1)
-	if i.slack == 0 {
-		covered := i.timeout
-		for covered > timeout {
-			covered /= 2
-		}
-		for covered <= timeout/2 {
-			covered *= 2
-		}
-		tick = max(covered/40, 1)
+	shortest := i.timeout
+	for shortest > timeout {
+		shortest /= 2
 	}
-	if k := slices.IndexFunc(i.clocks, func(c *epochs) bool { return c.tick == tick }); k >= 0 {
+	for shortest <= timeout/2 {
+		shortest *= 2
+	}
+	if k := slices.IndexFunc(i.clocks, func(c *epochs) bool { return c.shortest == shortest }); k >= 0 {
 		return i.clocks[k]
 	}
-	c := &epochs{lessor: i, tick: tick}
+	tick := shortest / 40
+	if i.slack != 0 {
+		tick = max(i.slack, shortest>>16) / 5 * 2
+	}
+	c := &epochs{lessor: i, shortest: shortest, tick: max(tick, 1)}
 	i.clocks = append(i.clocks, c)
 	return c
 }
@@ -215,28 +217,43 @@ func (i *Idle[T]) armBy(at verge.Time) {
 	}
 }
 
-// tick ends the epochs that are due and looks at one share of the leases.
+// tick ends the epochs that are due, and starts on the leases.
 func (i *Idle[T]) tick() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	now := i.loop.TurnStart()
 	i.armedAt = never
 	for _, c := range i.clocks {
 		if c.leases == 0 {
 			continue
 		}
-		if c.nextTick <= now {
+		if c.nextTick <= i.loop.dueBy {
 			i.epoch++
 			c.advance(i.epoch)
 		}
 		i.armBy(c.nextTick)
 	}
+	i.reviewShare()
+}
+
+func (i *Idle[T]) resume() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.posted = false
+	if !i.loop.closing.Load() {
+		i.reviewShare()
+	}
+}
+
+// reviewShare looks at one share of the leases that are due. It leaves the rest to
+// a post, because a timer could queue behind any number of others.
+func (i *Idle[T]) reviewShare() {
+	now := i.loop.dueBy
 	i.leases.drive(now, func(_ verge.Time, _ verge.ID, t tenant[T]) bool {
 		i.review(t, now)
 		return !i.loop.closing.Load()
 	})
-	if i.leases.next() <= now {
-		i.armBy(now)
+	if i.leases.next() <= now && !i.posted {
+		i.posted = i.loop.postAlways(i.resume) == nil
 	}
 }
 

@@ -266,3 +266,41 @@ func TestMisuseOfIdlePanicsAtTheCall(t *testing.T) {
 	wantPanic(t, "a zero slack", func() { loop.IdleSlack(0) })
 	wantPanic(t, "a zero timeout", func() { loop.NewIdle(l, 0, func(int) {}) })
 }
+
+func TestIdleGetsAShareOfEveryTurn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		const leases, backlog = 4000, 20_000
+		expired, fired, firedByTheLast := 0, 0, 0
+		idle := loop.NewIdle(l, time.Second, func(int) {
+			if expired++; expired == 1 {
+				for range backlog {
+					l.AfterFunc(0, func() { fired++ })
+				}
+			}
+			firedByTheLast = fired
+		})
+		for i := range leases {
+			idle.Add(i)
+		}
+		pass(2 * time.Second)
+		wantEqual(t, "the number expired", expired, leases)
+		if firedByTheLast > backlog/2 {
+			t.Errorf("the leases waited for %d of %d timers", firedByTheLast, backlog)
+		}
+	})
+}
+
+func TestEndlessLeaseDoesNotMakeIdleRememberEveryEpoch(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		idle := loop.NewIdle(l, 100*ms, func(int) { t.Error("a lease expired") }, loop.IdleSlack(10*ms))
+		idle.Add(0).Reset(1<<63 - 1)
+		live := idle.Add(1)
+		for range 200 {
+			pass(50 * ms)
+			live.Touch()
+		}
+		if n := idle.History(); n > 100 {
+			t.Errorf("%d epochs are remembered", n)
+		}
+	})
+}

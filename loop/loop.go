@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/verge/verge"
 	"github.com/verge/verge/loop/internal/poller"
@@ -44,6 +45,7 @@ type Loop struct {
 
 	// For the loop's goroutine only.
 	attached []attachment
+	dueBy    verge.Time // this turn fires the timers due by then
 	trimAt   verge.Time
 	frozen   int // turns in a row that read the same time
 	courtesy courtesy
@@ -143,6 +145,11 @@ func (l *Loop) run(started func()) {
 
 // lockThread locks the goroutine to its thread, and pins that if asked to.
 func (l *Loop) lockThread() (unlock func(), err error) {
+	// The fake clock of synctest has no monotonic reading. There a locked thread
+	// would only make each wake-up many times slower.
+	if now := time.Now(); now == now.Round(0) && !l.pinned { //nolint:staticcheck // Equal would not see that
+		return func() {}, nil
+	}
 	runtime.LockOSThread()
 	if !l.pinned {
 		return runtime.UnlockOSThread, nil

@@ -36,7 +36,8 @@ func WithPostLimit(n int) Option { return func(c *config) { c.postLimit = n } }
 
 // WithoutPoller makes the loop wait with a channel and a time.Timer, as it does
 // anyway where there is neither epoll nor kqueue. Such a loop follows the fake
-// clock of testing/synctest. Its [Loop.Watch] returns errors.ErrUnsupported.
+// clock of testing/synctest, where it locks no thread. Its [Loop.Watch]
+// returns errors.ErrUnsupported.
 func WithoutPoller() Option { return func(c *config) { c.open = poller.OpenPortable } }
 
 // WithPinning keeps the loop's thread on one CPU while it runs. A lone loop takes

@@ -92,3 +92,17 @@ func TestLaterDeadlinesWakeNobody(t *testing.T) {
 		wantEqual(t, "WakeCalls, with one post,", l.Stats().WakeCalls, before.WakeCalls+1)
 	})
 }
+
+func TestPostponedTimersDoNotWakeTheLoopOneByOne(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		for i := range 1000 {
+			l.AfterFunc(time.Second+time.Duration(i)*ms, forbidden(t, "a postponed timer")).Reset(time.Hour)
+		}
+		pass(0)
+		before := l.Stats().Wakeups
+		pass(time.Minute)
+		if wakeups := l.Stats().Wakeups - before; wakeups > 20 {
+			t.Errorf("1,000 postponed timers caused %d wake-ups", wakeups)
+		}
+	})
+}

@@ -111,16 +111,35 @@ func (ts *timers) makeMoves() {
 const headStart = 125 * time.Millisecond
 
 // next returns when the loop must next attend to its Timers. It needs the lock.
+//
+// It first moves the nodes of postponed timers out of the near future, a share at
+// a time, or the loop would wake for each old deadline.
 func (ts *timers) next(now verge.Time) verge.Time {
 	if ts.done < len(ts.due) {
 		return soon
 	}
 	ts.makeMoves()
-	at := ts.driver.next()
-	if at != never && at.Sub(now) > 2*headStart {
-		return at.Add(-headStart)
+	for s := (share{}); ; {
+		at := ts.driver.next()
+		if at == never {
+			return never
+		}
+		if at.Sub(now) > 2*headStart {
+			return at.Add(-headStart)
+		}
+		id, t, ok := ts.wheel.Peek()
+		if !ok {
+			return at
+		}
+		deadline := timerState(t.state.Load()).deadline()
+		if deadline <= at {
+			return at
+		}
+		ts.wheel.Reset(id, deadline)
+		if !s.spend() {
+			return soon
+		}
 	}
-	return at
 }
 
 // collect takes one share of the timers due by now out of the wheel.
@@ -156,7 +175,7 @@ func (l *Loop) fireTimers(now verge.Time) {
 	}
 	var s share
 	for ts.done < len(ts.due) && !l.closing.Load() {
-		t, late := ts.due[ts.done].timer, now.Sub(ts.due[ts.done].deadline)
+		t, late := ts.due[ts.done].timer, l.TurnStart().Sub(ts.due[ts.done].deadline)
 		ts.due[ts.done].timer = nil
 		ts.done++
 		if t.owner != &ts.plain {

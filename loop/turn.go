@@ -16,15 +16,11 @@ const (
 
 // turn is one round of the loop.
 func (l *Loop) turn() error {
-	events, err := l.wait()
+	events, poll, err := l.wait()
 	if err != nil {
 		return err
 	}
-	now := verge.Now()
-	if l.frozen++; l.turnStart.Swap(int64(now)) != int64(now) {
-		l.frozen = 0
-	}
-
+	now := l.beginTurn(poll)
 	l.serve(events)
 	l.fireTimers(now)
 	l.fireAttached(now)
@@ -33,9 +29,30 @@ func (l *Loop) turn() error {
 	return nil
 }
 
+// A window is when a poll began, and when it should have ended.
+type window struct{ from, to verge.Time }
+
+// beginTurn reads the clock, and returns the time up to which timers are due.
+//
+// That is the reading, if the poll ended when it should. If not, the loop may have
+// been held up since the poll, say for want of a processor. Data may have come
+// meanwhile, so the latest timeouts wait for one more poll.
+func (l *Loop) beginTurn(poll window) verge.Time {
+	now := verge.Now()
+	l.frozen++
+	if l.turnStart.Swap(int64(now)) != int64(now) {
+		l.frozen = 0
+	}
+	l.dueBy = now
+	if late := now.Sub(poll.to); (late < 0 || late > shareTime) && l.watches.count.Load() > 0 {
+		l.dueBy = poll.from
+	}
+	return l.dueBy
+}
+
 // wait closes the books on the last turn, then polls, or sleeps until there is
 // something to do.
-func (l *Loop) wait() ([]poller.Event, error) {
+func (l *Loop) wait() (events []poller.Event, poll window, err error) {
 	now := verge.Now()
 	l.endTurn(now)
 	until := l.prepareToSleep(now)
@@ -44,17 +61,14 @@ func (l *Loop) wait() ([]poller.Event, error) {
 		now = verge.Now()
 	}
 
-	watched := int(l.watches.count.Load())
-	if until <= now && watched == 0 {
-		l.markAwake()
-		return nil, nil
+	if watched := int(l.watches.count.Load()); until > now || watched > 0 {
+		events, err = l.poller.Wait(now, until, watched)
 	}
-	events, err := l.poller.Wait(now, until, watched)
 	l.markAwake()
 	if until > now {
 		l.stats.own.Wakeups++
 	}
-	return events, err
+	return events, window{now, max(now, until)}, err
 }
 
 // prepareToSleep returns when the wait should end. If that is after now, others
@@ -68,7 +82,8 @@ func (l *Loop) prepareToSleep(now verge.Time) verge.Time {
 
 	// A clock that stands still, as under synctest, cannot be waited out by spinning.
 	spin := l.spin
-	if l.frozen > 100 {
+	const frozenTurns = 100
+	if l.frozen > frozenTurns {
 		spin = 0
 	}
 

@@ -108,4 +108,4 @@ func (c *conn) flush() error {
 	return c.watcher.Set(loop.Readable)
 }
 
-func transient(err error) bool { return err == unix.EAGAIN || err == unix.EINTR }
+func transient(err error) bool { return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) }

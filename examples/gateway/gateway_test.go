@@ -144,7 +144,7 @@ func TestPingsAreStaggeredAndOnTimeBesideABlockedClient(t *testing.T) {
 				t.Errorf("no client is pinged in quarter %d of the period", quarter)
 			}
 		}
-		if _, err := blocked.Read(make([]byte, 1)); err != io.EOF {
+		if _, err := blocked.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 			t.Errorf("the blocked client reads %v, want it dropped", err)
 		}
 	})

@@ -111,7 +111,7 @@ func (k *link) flush() {
 
 // fail ends the run, unless the buffer was just empty or full: that is only loss.
 func (k *link) fail(call string, err error) {
-	if err != unix.EAGAIN && err != unix.ENOBUFS && err != unix.EINTR {
+	if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.ENOBUFS) && !errors.Is(err, unix.EINTR) {
 		k.err = fmt.Errorf("%s UDP socket: %w", call, err)
 		k.loop.Close()
 	}

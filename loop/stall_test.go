@@ -1,0 +1,69 @@
+package loop_test
+
+import (
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/loop"
+	"github.com/verge/verge/loop/internal/poller"
+)
+
+// A stallingPoller can hold the loop up between a poll and its reading of the
+// clock, as a busy scheduler does. Data arrives on its one descriptor meanwhile.
+type stallingPoller struct {
+	poller.Poller
+	key     poller.Key
+	stall   atomic.Bool
+	arrived bool
+}
+
+func (p *stallingPoller) Add(k poller.Key, _ poller.Events) error {
+	p.key = k
+	return nil
+}
+
+func (p *stallingPoller) Wait(now, deadline verge.Time, watched int) ([]poller.Event, error) {
+	if p.arrived {
+		p.arrived = false
+		return []poller.Event{{Key: p.key, Events: poller.Readable}}, nil
+	}
+	events, err := p.Poller.Wait(now, deadline, watched)
+	if p.stall.Swap(false) {
+		time.Sleep(10 * ms)
+		p.arrived = true
+	}
+	return events, err
+}
+
+func TestDataThatArrivesAfterThePollIsReadBeforeItsTimeout(t *testing.T) {
+	for name, armedEarly := range map[string]bool{"woken by a post": true, "woken by the arming": false} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				inner, err := poller.OpenPortable()
+				must(t, err)
+				p, j := &stallingPoller{Poller: inner}, newJournal()
+				l := start(t, loop.WithBackend(func() (poller.Poller, error) { return p, nil }))
+				do(t, l, func() {
+					_, err := l.Watch(3, loop.Readable, func(loop.Events) { j.add("data") })
+					check(t, err)
+				})
+				timeout := l.NewTimer(j.note("timeout"))
+				if armedEarly {
+					timeout.Reset(3 * ms)
+				}
+				pass(0)
+				p.stall.Store(true)
+				if armedEarly {
+					must(t, l.Post(nop))
+				} else {
+					timeout.Reset(3 * ms)
+				}
+				pass(time.Second)
+				j.want(t, "data@10ms", "timeout@10ms")
+			})
+		})
+	}
+}
