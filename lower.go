@@ -111,29 +111,20 @@ func (q *queue) lower(group core.Slot, limit int) {
 func (q *queue) lowerList(s core.Slot, start uint64, limit int) {
 	t, width, below := q.slab.Table, s.Level().Width(), s.Level()-1
 	i := q.heads[s].Prev
-	for i != s.Head() && limit > 0 {
+	for ; i != s.Head() && limit > 0; limit-- {
 		n := t.Node(i)
-		run, count := core.Run{First: i, Last: i, FirstNode: n, LastNode: n}, 1
-		i = n.Prev
-		if n.At-start >= width {
-			q.file(run.First, n)
-			limit--
-			continue
-		}
-		// Ties move as one run, which is a third faster when all deadlines are equal.
-		for n.Postponed = 0; i != s.Head() && count < limit; count++ {
-			prev := t.Node(i)
-			if prev.At != n.At || prev.Postponed != 0 {
-				break
+		prev := n.Prev
+		if n.At-start < width {
+			to := below.Slot(n.At)
+			n.Postponed = 0
+			q.heads.PushFront(t, to, i, n)
+			if q.arrive(to) {
+				q.markCrowded(to)
 			}
-			run.First, run.FirstNode, i = i, prev, prev.Prev
+		} else {
+			q.file(i, n)
 		}
-		limit -= count
-		to := below.Slot(n.At)
-		q.heads.PushFront(t, to, run)
-		if q.arrive(to, count) {
-			q.markCrowded(to)
-		}
+		i = prev
 	}
 	core.Join(t, i, s.Head())
 }

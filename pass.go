@@ -62,7 +62,7 @@ func (q *queue) endPass() {
 	if !q.heads.Empty(core.Deferred) {
 		s := core.SlotFor(q.clock, q.cursor)
 		q.heads.Splice(q.slab.Table, s, core.Deferred)
-		q.arrive(s, 1)
+		q.arrive(s)
 		q.markCrowded(s) // nobody counted them
 		q.forgetAfter(q.clock)
 		bound = min(bound, q.clock)

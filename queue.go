@@ -82,7 +82,7 @@ func (q *queue) add(deadline Time) *alloc.Node {
 	// This is file, less a call that would add a tenth to the time.
 	s := core.SlotFor(at, q.cursor)
 	q.heads.PushBack(t, s, i, n)
-	if q.arrive(s, 1) {
+	if q.arrive(s) {
 		q.markCrowded(s)
 	}
 	return n
@@ -120,7 +120,7 @@ func (q *queue) file(i alloc.Index, n *alloc.Node) {
 	n.Postponed = 0
 	s := core.SlotFor(n.At, q.cursor)
 	q.heads.PushBack(q.slab.Table, s, i, n)
-	if q.arrive(s, 1) {
+	if q.arrive(s) {
 		q.markCrowded(s)
 	}
 }
@@ -131,15 +131,14 @@ func (q *queue) refile(i alloc.Index, n *alloc.Node) {
 	q.file(i, n)
 }
 
-// arrive updates the hints for new timers in s, and reports whether its group has
+// arrive updates the hints for a new timer in s, and reports whether its group has
 // become a crowd.
-func (q *queue) arrive(s core.Slot, timers int) bool {
+func (q *queue) arrive(s core.Slot) bool {
 	q.used[s/core.RingLen] = true
 	q.occupied.Set(s)
 	count := &q.arrivals[s/core.GroupLen]
-	timers += int(*count)
-	*count = uint8(timers)
-	return timers >= crowd
+	*count++
+	return *count == 0
 }
 
 // forgetAfter drops whatever a new timer due at the given time makes untrue.

@@ -29,17 +29,12 @@ func (h *Heads) PushBack(t alloc.Table, s Slot, i alloc.Index, n *alloc.Node) {
 	t.Link(last).Next = i
 }
 
-// A Run is a stretch of a list, from First to Last.
-type Run struct {
-	First, Last         alloc.Index
-	FirstNode, LastNode *alloc.Node
-}
-
-// PushFront prepends r to the list of s. It does not mend the list that r was in.
-func (h *Heads) PushFront(t alloc.Table, s Slot, r Run) {
-	next := h[s].Next
-	h[s].Next, r.FirstNode.Prev = r.First, alloc.Index(s)
-	r.LastNode.Next, t.Link(next).Prev = next, r.Last
+// PushFront prepends n, whose index is i, to the list of s.
+func (h *Heads) PushFront(t alloc.Table, s Slot, i alloc.Index, n *alloc.Node) {
+	first := h[s].Next
+	n.Next, n.Prev = first, alloc.Index(s)
+	h[s].Next = i
+	t.Link(first).Prev = i
 }
 
 // Splice moves the whole list of from, which must not be empty, to the end of

@@ -36,7 +36,7 @@ func (l *lists) pushFront(s Slot, label uint64) {
 	l.slab.Reserve()
 	i, n := l.slab.Alloc()
 	n.At = label
-	l.heads.PushFront(l.slab.Table, s, Run{i, i, n, n})
+	l.heads.PushFront(l.slab.Table, s, i, n)
 }
 
 // want checks a list's labels, and its links in both directions.
