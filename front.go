@@ -125,8 +125,8 @@ func (q *queue) gather(s core.Slot, start, rival uint64) bool {
 		slots &= 1<<level.Slots(rival-start) - 1
 	}
 	slots <<= s % 64
-	if base != f.source && q.slab.Len() > cached {
-		q.warm(base, slots, min(uint(q.arrivals[s/core.GroupLen])/core.GroupLen/2+2, smallSlot/2))
+	if length := uint(q.arrivals[s/core.GroupLen]) / core.GroupLen; length > 0 && base != f.source && q.slab.Len() > cached {
+		q.warm(base, slots, min(length/2+2, smallSlot/2)) // the first group's lists stand for all
 	}
 
 	width := level.Width()
