@@ -169,6 +169,27 @@ func (q *queue) gather(s core.Slot, start, rival uint64) bool {
 	return count+refiled > 0
 }
 
+// warm pulls in the nodes within depth of either end of some lists, which are
+// given as bits of the word that begins with base.
+//
+// Each link of a cold list is a cache miss that depends on the one before. Walking
+// many lists in step overlaps them. It takes a loop of its own, with no branch on
+// what it loads and no store to an address that it loads: either would put the
+// misses back in single file. A short list is simply walked round again.
+func (q *queue) warm(base core.Slot, slots uint64, depth uint) {
+	var all [64]alloc.Link
+	ends := all[:0]
+	for ; slots != 0; slots &= slots - 1 {
+		ends = append(ends, q.heads[base+core.Slot(bits.TrailingZeros64(slots))])
+	}
+	t := q.slab.Table
+	for range depth {
+		for k, end := range ends {
+			ends[k] = alloc.Link{Next: t.Link(end.Next).Next, Prev: t.Link(end.Prev).Prev}
+		}
+	}
+}
+
 // earliestSlot returns the occupied slot that starts first, the higher of two
 // that start together, with its start and the next start in any other ring.
 func (q *queue) earliestSlot() (slot core.Slot, start, rival uint64, ok bool) {

@@ -1,10 +1,9 @@
 package verge
 
 import (
-	"math/bits"
-
 	"github.com/verge/verge/alloc"
 	"github.com/verge/verge/core"
+	"github.com/verge/verge/internal/prefetch"
 )
 
 const (
@@ -73,49 +72,43 @@ func (q *queue) firstCrowd(level core.Level) (core.Slot, bool) {
 		if !ok {
 			return 0, false
 		}
-		if q.occupiedIn(g) != 0 {
+		if q.hasTimers(g) {
 			return g, true
 		}
 		q.crowded.Clear(g)
 	}
 }
 
-// lower moves about limit timers of a group, or all it has, to the ring below.
-// The group must be in reach.
+// lower moves up to limit timers from the tails of a group, which must be in reach,
+// to the ring below. One that was postponed goes wherever it now belongs.
+//
+// Each link of a cold list is a cache miss that depends on the one before. Taking
+// one timer from each list in turn, and prefetching the next, overlaps eight.
 func (q *queue) lower(group core.Slot, limit int) {
-	base, level := group&^63, group.Level()
-	start := group.Start(q.cursor)
-	for {
-		slots := q.occupiedIn(group)
-		if slots == 0 {
-			q.crowded.Clear(group)
-		}
-		if slots == 0 || limit <= 0 {
-			return
-		}
-		lists := bits.OnesCount64(slots)
-		each := step / lists
-		if lists > 1 && q.slab.Len() > cached {
-			q.warm(base, slots, uint(each))
-		}
-		for ; slots != 0; slots &= slots - 1 {
-			s := base + core.Slot(bits.TrailingZeros64(slots))
-			q.lowerList(s, start+uint64(s-group)*level.Width(), each)
-		}
-		limit -= step
+	type lane struct {
+		slot core.Slot
+		tail alloc.Index // what follows it has moved, and is cut off at the end
 	}
-}
+	var all [core.GroupLen]lane
+	lanes := all[:0]
+	for s := group; s < group+core.GroupLen; s++ {
+		if !q.heads.Empty(s) {
+			lanes = append(lanes, lane{s, q.heads[s].Prev})
+		}
+	}
 
-// lowerList moves up to limit timers from the tail of s, which starts at the given
-// time, to the ring below. One that was postponed goes wherever it now belongs.
-func (q *queue) lowerList(s core.Slot, start uint64, limit int) {
-	t, width, below := q.slab.Table, s.Level().Width(), s.Level()-1
-	i := q.heads[s].Prev
-	for ; i != s.Head() && limit > 0; limit-- {
-		n := t.Node(i)
-		prev := n.Prev
-		if n.At-start < width {
-			to := below.Slot(n.At)
+	t, level, start := q.slab.Table, group.Level(), group.Start(q.cursor)
+	for k := 0; len(lanes) > 0 && limit > 0; k, limit = k+1, limit-1 {
+		if k >= len(lanes) {
+			k = 0
+		}
+		l := &lanes[k]
+		i, n := l.tail, t.Node(l.tail)
+		l.tail = n.Prev
+		prefetch.Line(t.Link(l.tail))
+
+		if level.Slots(n.At-start) == uint64(l.slot-group) {
+			to := (level - 1).Slot(n.At)
 			n.Postponed = 0
 			q.heads.PushFront(t, to, i, n)
 			if q.arrive(to) {
@@ -124,35 +117,22 @@ func (q *queue) lowerList(s core.Slot, start uint64, limit int) {
 		} else {
 			q.file(i, n)
 		}
-		i = prev
-	}
-	core.Join(t, i, s.Head())
-}
-
-// occupiedIn returns the slots of a group that have timers, as bits of its word.
-func (q *queue) occupiedIn(group core.Slot) uint64 {
-	mask := uint64(1<<core.GroupLen-1) << (group % 64)
-	q.sweep(group, mask)
-	return *q.occupied.Word(group) & mask
-}
-
-// warm pulls in the nodes within depth of either end of some lists, which are
-// given as bits of the word that begins with base.
-//
-// Each link of a cold list is a cache miss that depends on the one before. Walking
-// many lists in step overlaps them. It takes a loop of its own, with no branch on
-// what it loads and no store to an address that it loads: either would put the
-// misses back in single file. A short list is simply walked round again.
-func (q *queue) warm(base core.Slot, slots uint64, depth uint) {
-	var all [64]alloc.Link
-	ends := all[:0]
-	for ; slots != 0; slots &= slots - 1 {
-		ends = append(ends, q.heads[base+core.Slot(bits.TrailingZeros64(slots))])
-	}
-	t := q.slab.Table
-	for range depth {
-		for k, end := range ends {
-			ends[k] = alloc.Link{Next: t.Link(end.Next).Next, Prev: t.Link(end.Prev).Prev}
+		if l.tail == l.slot.Head() {
+			core.Join(t, l.tail, l.tail)
+			*l, lanes = lanes[len(lanes)-1], lanes[:len(lanes)-1]
 		}
 	}
+	for _, l := range lanes {
+		core.Join(t, l.tail, l.slot.Head())
+	}
+	if !q.hasTimers(group) {
+		q.crowded.Clear(group)
+	}
+}
+
+// hasTimers reports whether a group has any, and brings its hints up to date.
+func (q *queue) hasTimers(group core.Slot) bool {
+	mask := uint64(1<<core.GroupLen-1) << (group % 64)
+	q.sweep(group, mask)
+	return *q.occupied.Word(group)&mask != 0
 }

@@ -22,13 +22,16 @@ type journal struct {
 	entries [64]entry
 }
 
-// cached is about how many nodes stay in a core's own cache. Hiding misses does
-// not pay in a smaller wheel.
-const cached = 8192
+// The journal pays for wheels between these sizes. In a smaller one the nodes stay
+// in a core's own cache, and in a larger one not even the tags stay in any.
+const (
+	cached   = 8192
+	uncached = 4 << 20
+)
 
 // reset gives id a new deadline if it is pending, and reports whether it is.
 func (q *queue) reset(id alloc.ID, at uint64) bool {
-	t, large := q.slab.Table, q.slab.Len() > cached
+	t, large := q.slab.Table, q.slab.Len() > cached && q.slab.Len() < uncached
 	if j := &q.journal; large && q.slab.Tagged(id) {
 		j.entries[j.len%uint(len(j.entries))] = entry{at, id}
 		j.len++
