@@ -129,10 +129,3 @@ func (q *queue) lower(group core.Slot, limit int) {
 		q.crowded.Clear(group)
 	}
 }
-
-// hasTimers reports whether a group has any, and brings its hints up to date.
-func (q *queue) hasTimers(group core.Slot) bool {
-	mask := uint64(1<<core.GroupLen-1) << (group % 64)
-	q.sweep(group, mask)
-	return *q.occupied.Word(group)&mask != 0
-}

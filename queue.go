@@ -52,7 +52,7 @@ type queue struct {
 	tidyAt uint64 // when lowering is next due
 
 	// Hints, set as timers arrive and cleared when found out of date, so that
-	// cancelling need not look at them.
+	// cancelling need not look at them (hints.go).
 	used     [core.Levels]bool                                 // the ring may have timers
 	occupied core.Bitmaps                                      // the slot may have timers
 	arrivals [core.Levels * core.RingLen / core.GroupLen]uint8 // timers added to the group since it was empty
@@ -129,16 +129,6 @@ func (q *queue) file(i alloc.Index, n *alloc.Node) {
 func (q *queue) refile(i alloc.Index, n *alloc.Node) {
 	core.Join(q.slab.Table, n.Prev, n.Next)
 	q.file(i, n)
-}
-
-// arrive updates the hints for a new timer in s, and reports whether its group has
-// become a crowd.
-func (q *queue) arrive(s core.Slot) bool {
-	q.used[s/core.RingLen] = true
-	q.occupied.Set(s)
-	count := &q.arrivals[s/core.GroupLen]
-	*count++
-	return *count == 0
 }
 
 // forgetAfter drops whatever a new timer due at the given time makes untrue.

@@ -186,7 +186,8 @@ func (r *wheelRun) next() verge.Time {
 		r.Fatalf("Next() = %d, %t; the clock is %d and the earliest of %d timers %d", got, ok, r.ref.clock, r.w.Len(), want)
 	}
 	if id, value, ok := r.w.Peek(); ok {
-		if t, pending := r.ref.byID[id]; !pending || t.value != value || t.at != want || t.at != got {
+		next, _ := r.w.Next() // each call may do some housekeeping, and so learn more
+		if t, pending := r.ref.byID[id]; !pending || t.value != value || t.at != want || t.at != next {
 			r.Fatalf("Peek() = %#x, %d; the reference has %+v, and the earliest is %d", id, value, t, want)
 		}
 	} else if r.w.Len() == 1 && !r.inPass {

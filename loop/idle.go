@@ -30,7 +30,7 @@ type Idle[T any] struct {
 	clocks  []*epochs
 	epoch   uint64     // the latest begun by any of clocks
 	armedAt verge.Time // the deadline of timer, or never
-	posted  bool       // resume is waiting to run
+	behind  bool       // resume is due in the next turn
 	closed  bool
 }
 
@@ -238,22 +238,23 @@ func (i *Idle[T]) tick() {
 func (i *Idle[T]) resume() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.posted = false
+	i.behind = false
 	if !i.loop.closing.Load() {
 		i.reviewShare()
 	}
 }
 
 // reviewShare looks at one share of the leases that are due. It leaves the rest to
-// a post, because a timer could queue behind any number of others.
+// the next turn, and not to its timer, which could queue behind any number of others.
 func (i *Idle[T]) reviewShare() {
 	now := i.loop.dueBy
 	i.leases.drive(now, func(_ verge.Time, _ verge.ID, t tenant[T]) bool {
 		i.review(t, now)
 		return !i.loop.closing.Load()
 	})
-	if i.leases.next() <= now && !i.posted {
-		i.posted = i.loop.postAlways(i.resume) == nil
+	if i.leases.next() <= now && !i.behind {
+		i.behind = true
+		i.loop.unfinished = append(i.loop.unfinished, i.resume)
 	}
 }
 

@@ -44,11 +44,12 @@ type Loop struct {
 	turnStart atomic.Int64
 
 	// For the loop's goroutine only.
-	attached []attachment
-	dueBy    verge.Time // this turn fires the timers due by then
-	trimAt   verge.Time
-	frozen   int // turns in a row that read the same time
-	courtesy courtesy
+	attached   []attachment
+	unfinished []func()   // to go on with in the next turn
+	dueBy      verge.Time // this turn fires the timers due by then
+	trimAt     verge.Time
+	frozen     int // turns in a row that read the same time
+	courtesy   courtesy
 }
 
 // New returns a loop that is ready to [Loop.Run]. It holds descriptors until it

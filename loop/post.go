@@ -131,7 +131,7 @@ const (
 
 // linger lets a stream of posts build up. A loop that went straight back for more
 // would fight the sender for the lock's cache line, and then fall asleep and cost
-// it a system call. That would take a third off the throughput.
+// it a system call. That would take a quarter off the throughput.
 func linger() {
 	until := verge.Now().Add(lingerTime)
 	for range lingerReads {

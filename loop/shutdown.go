@@ -64,7 +64,7 @@ func (l *Loop) release() {
 		l.fail(wrap(err))
 	}
 	l.posts.discard()
-	l.attached = nil
+	l.attached, l.unfinished = nil, nil
 	l.publish()
 	close(l.done)
 }

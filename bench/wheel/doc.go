@@ -9,7 +9,8 @@
 //	churn   cancel a timer and schedule a new one
 //	reset   move a timer to a random deadline
 //	extend  move a timer to 60 s from now, as an idle timeout does
-//	hold    fire a timer and schedule it again; the clock moves 1 ms a step
+//	hold    fire a timer and schedule it again; the clock moves 1 ms a step, and
+//	        those that can say when they are next due do nothing until then
 //	follow  hold, with the clock moving to whatever Next says
 //	quic    a packet: reset a retransmission timer to between 200 ms and 1 s and
 //	        extend an idle timer; Next is asked once a turn
