@@ -25,8 +25,11 @@ func (r *loopRun) arming(due verge.Time, reset bool) arming {
 	return arming{pending: true, due: due, since: verge.Now(), seq: r.seq, reset: reset}
 }
 
+// precedes reports whether a must fire before b. A repeat that catches up is armed
+// for a past deadline, which like any other need count only from its arming.
 func (a *arming) precedes(b *arming) bool {
-	return a.pending && a.seq < b.seq && (a.due < b.due || a.due == b.due && !a.reset && !b.reset)
+	due := max(a.due, a.since)
+	return a.pending && a.seq < b.seq && (due < b.due || due == b.due && !a.reset && !b.reset)
 }
 
 // fire checks that a is pending and due. The clock is fake, so only a stall can
