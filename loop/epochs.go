@@ -32,15 +32,15 @@ type epochEnd struct {
 	by   verge.Time
 }
 
-// advance begins the given epoch.
-func (c *epochs) advance(epoch uint64) {
+// advance begins the given epoch. Leases will be judged as of dueBy, or later.
+func (c *epochs) advance(epoch uint64, dueBy verge.Time) {
 	c.current.Store(epoch)
 	now := verge.Now()
 	c.nextTick = now.Add(c.tick)
 	c.past = append(c.past, epochEnd{epoch - 1, now})
 
 	// Of the ends that are longer ago than any timeout, the latest serves for all.
-	for len(c.past) > 1 && now.Sub(c.past[1].by)/2 > c.shortest {
+	for len(c.past) > 1 && dueBy.Sub(c.past[1].by)/2 > c.shortest {
 		c.past = c.past[1:]
 	}
 }

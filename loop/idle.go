@@ -228,7 +228,7 @@ func (i *Idle[T]) tick() {
 		}
 		if c.nextTick <= i.loop.dueBy {
 			i.epoch++
-			c.advance(i.epoch)
+			c.advance(i.epoch, i.loop.dueBy)
 		}
 		i.armBy(c.nextTick)
 	}

@@ -304,3 +304,13 @@ func TestEndlessLeaseDoesNotMakeIdleRememberEveryEpoch(t *testing.T) {
 		}
 	})
 }
+
+func TestLeaseThatWasDueBeforeAStallExpiresAsItEnds(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		j := newJournal()
+		l.AfterFunc(41*ms, func() { time.Sleep(time.Second) }) // in the turn that would expire it
+		loop.NewIdle(l, 40*ms, j.add).Add("idle")
+		pass(2 * time.Second)
+		j.want(t, "idle@1.041s")
+	})
+}
