@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"flag"
-	"math"
 	"testing"
 
 	"github.com/verge/verge"
@@ -35,8 +34,8 @@ func TestNodeReusedPastItsLastGeneration(t *testing.T) {
 			t.Fatalf("use %d has ID %#x, and the stale %#x cancelled it", i+1, id, first)
 		}
 	}
-	if usesOfFirst != math.MaxUint32 {
-		t.Errorf("the first node was used %d times, want once for each generation", usesOfFirst)
+	if usesOfFirst != 1<<31 {
+		t.Errorf("the first node was used %d times, want once for each odd generation", usesOfFirst)
 	}
 	if err := w.Verify(); err != nil {
 		t.Error(err)
