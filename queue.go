@@ -79,7 +79,7 @@ func (q *queue) add(deadline Time) *alloc.Node {
 		q.fileEarly(i, n)
 		return n
 	}
-	// This is file, less a call that would add a tenth to the time.
+	// This is file, less a call that would add 5 to 10% to churn.
 	s := core.SlotFor(at, q.cursor)
 	q.heads.PushBack(t, s, i, n)
 	if q.arrive(s) {

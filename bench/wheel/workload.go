@@ -140,5 +140,5 @@ func (wl workload) contender(im impl, n int) measure.Contender {
 	}
 	// Among a million timers, the rounds are too short for garbage to start a collection.
 	alone := im.realTime || im.garbage && n < 1e6
-	return measure.Contender{Name: im.name, Start: start, Alone: alone, Slow: (im.slow || im.sweeps) && n > 1e6}
+	return measure.Contender{Name: im.name, Start: start, Alone: alone, Slow: im.slow && n > 1e6}
 }
