@@ -40,7 +40,7 @@ func StartGroup(n int, opts ...Option) (*Group, error) {
 		}
 		l, err := start(own)
 		if err != nil {
-			g.close()
+			g.Close()
 			g.await()
 			return nil, err
 		}
@@ -49,18 +49,12 @@ func StartGroup(n int, opts ...Option) (*Group, error) {
 	for _, l := range g.loops {
 		l.OnClose(func() {
 			if l.cause() != nil {
-				g.close()
+				g.Close()
 			}
 		})
 	}
 	go g.await()
 	return g, nil
-}
-
-func (g *Group) close() {
-	for _, l := range g.loops {
-		l.stop(nil)
-	}
 }
 
 func (g *Group) await() {
@@ -96,7 +90,9 @@ func (g *Group) Stats() Stats {
 
 // Close closes every loop, as [Loop.Close] does.
 func (g *Group) Close() error {
-	g.close()
+	for _, l := range g.loops {
+		l.Close()
+	}
 	return nil
 }
 

@@ -232,6 +232,7 @@ func (l *Loop) TurnStart() verge.Time { return verge.Time(l.turnStart.Load()) }
 
 // call runs a callback.
 func (l *Loop) call(f func()) {
+	l.stats.worked = true
 	if l.onPanic == nil {
 		f()
 		return

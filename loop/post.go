@@ -112,7 +112,6 @@ func (l *Loop) runPosts() {
 		f := p.batch[i]
 		p.batch[i] = nil
 		p.left.Add(-1)
-		l.countWork()
 		l.call(f)
 		if !s.spend() {
 			return

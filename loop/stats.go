@@ -65,10 +65,7 @@ type stats struct {
 	wakeCalls atomic.Uint64
 }
 
-func (l *Loop) countWork() { l.stats.worked = true }
-
 func (l *Loop) countFiring(late time.Duration) {
-	l.countWork()
 	l.stats.own.Fired++
 	l.stats.own.Lateness.Add(late)
 }

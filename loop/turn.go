@@ -28,8 +28,7 @@ func (l *Loop) resume() {
 	unfinished := l.unfinished
 	l.unfinished = nil
 	for _, f := range unfinished {
-		l.countWork()
-		f()
+		l.call(f)
 	}
 }
 

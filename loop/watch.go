@@ -161,7 +161,6 @@ func (l *Loop) serve(events []poller.Event) {
 			return
 		}
 		if w, ev := l.watches.lookup(e); ev != 0 {
-			l.countWork()
 			l.call(func() { w.f(ev) })
 		}
 	}
