@@ -47,7 +47,7 @@ var _ [32]byte = [unsafe.Sizeof(cell[uint64]{})]byte{}
 //
 // The stride is why this file uses unsafe. It lets one branch-free expression
 // reach both 8-byte heads and nodes of any size, so a list needs no test for its
-// ends. docs/design.md has the measurements against the safe layouts.
+// ends. docs/design.md has the measurement against a layout that branches.
 type span struct {
 	base   unsafe.Pointer
 	stride uintptr

@@ -98,7 +98,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 	}
 
 	// Postponing touches the timer alone. Its node stays where it is, and is moved
-	// when the old deadline comes.
+	// as the old deadline draws near.
 	old, next := timerState(t.state.Load()), stateFor(at)
 	if old.hasDeadline() && next >= old && t.state.CompareAndSwap(uint64(old), uint64(next)) {
 		return true
