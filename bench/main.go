@@ -40,6 +40,7 @@ var suites = []measure.Suite{
 	wheel.Steady(), wheel.Sparse(), wheel.Hard(), wheel.Pauses(), wheel.Memory(), wheel.Payloads(),
 	eventloop.Timers(), eventloop.Firing(), eventloop.Posts(), eventloop.Leases(),
 	eventloop.Descriptors(), eventloop.Lateness(), eventloop.Load(),
+	eventloop.Busy(), eventloop.BusyReads(), eventloop.Repeats(), eventloop.Echo(),
 }
 
 func main() {

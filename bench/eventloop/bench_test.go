@@ -9,3 +9,7 @@ func BenchmarkLease(b *testing.B)      { Leases().Benchmark(b) }
 func BenchmarkDescriptor(b *testing.B) { Descriptors().Benchmark(b) }
 func BenchmarkLateness(b *testing.B)   { Lateness().Benchmark(b) }
 func BenchmarkLoad(b *testing.B)       { Load().Benchmark(b) }
+func BenchmarkBusy(b *testing.B)       { Busy().Benchmark(b) }
+func BenchmarkBusyRead(b *testing.B)   { BusyReads().Benchmark(b) }
+func BenchmarkRepeat(b *testing.B)     { Repeats().Benchmark(b) }
+func BenchmarkEcho(b *testing.B)       { Echo().Benchmark(b) }

@@ -101,3 +101,15 @@ func waitOnRuntime(n int) time.Duration {
 	})
 	return g.mark()
 }
+
+// Echo is the suite of TCP echo servers on loopback.
+func Echo() measure.Suite {
+	return measure.Suite{
+		Name:    "Echo",
+		Title:   "Echoing 64 bytes over loopback TCP, with n clients in the same process",
+		Metrics: []measure.Metric{measure.Wall, measure.CPU},
+		Rounds:  5,
+		Window:  100 * time.Millisecond,
+		Cases:   echoCases(),
+	}
+}

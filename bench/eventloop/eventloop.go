@@ -9,6 +9,7 @@ package eventloop
 
 import (
 	"context"
+	"errors"
 	"net"
 	"runtime"
 
@@ -79,6 +80,8 @@ func connect(n int) (conns []*net.TCPConn) {
 
 func disconnect(conns []*net.TCPConn) {
 	for _, c := range conns {
-		measure.Check(c.Close())
+		if err := c.Close(); !errors.Is(err, net.ErrClosed) {
+			measure.Check(err)
+		}
 	}
 }

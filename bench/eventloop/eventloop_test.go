@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/verge/verge"
 	"github.com/verge/verge/bench/measure"
 )
 
@@ -20,7 +21,7 @@ func TestSweepWrapsWithinItsKeys(t *testing.T) {
 	}
 }
 
-// Both ways of measuring lateness must report exactly what a timer adds.
+// Each way of measuring lateness must report exactly what a timer adds.
 
 const added = 7 * time.Microsecond
 
@@ -29,6 +30,8 @@ type lateTimer struct{ *time.Timer }
 func (t lateTimer) Reset(d time.Duration) bool { return t.Timer.Reset(d + added) }
 
 func lateAfterFunc(d time.Duration, f func()) lateTimer { return lateTimer{time.AfterFunc(d+added, f)} }
+
+func lateAfter(d time.Duration, f func()) { lateAfterFunc(d, f) }
 
 func checkLateness(t *testing.T, got measure.Figures) {
 	t.Helper()
@@ -39,7 +42,7 @@ func checkLateness(t *testing.T, got measure.Figures) {
 
 func TestChainsMeasureLateness(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		checkLateness(t, chains(100, measure.Spread{Min: 10 * time.Millisecond}, lateAfterFunc))
+		checkLateness(t, chains(100, measure.Spread{Min: 10 * time.Millisecond}, lateAfter))
 	})
 }
 
@@ -48,5 +51,11 @@ func TestLoadMeasuresLateness(t *testing.T) {
 		trial := loadTrial(10_000, lateAfterFunc)
 		defer trial.Close()
 		checkLateness(t, trial.Probe())
+	})
+}
+
+func TestChainUntilMeasuresLateness(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		checkLateness(t, quantiles(chainUntil(verge.Now().Add(time.Second), lateAfter)))
 	})
 }

@@ -3,6 +3,7 @@ package eventloop
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/verge/verge"
@@ -13,6 +14,7 @@ import (
 // The quantiles of lateness.
 const (
 	P50  measure.Metric = "p50-µs"
+	P90  measure.Metric = "p90-µs"
 	P99  measure.Metric = "p99-µs"
 	P999 measure.Metric = "p99.9-µs"
 )
@@ -44,7 +46,7 @@ func (s *samples) take() []time.Duration {
 func quantiles(late []time.Duration) measure.Figures {
 	slices.Sort(late)
 	at := func(perMille int) float64 { return measure.Micros(late[(len(late)-1)*perMille/1000]) }
-	return measure.Figures{P50: at(500), P99: at(990), P999: at(999)}
+	return measure.Figures{P50: at(500), P90: at(900), P99: at(990), P999: at(999)}
 }
 
 // Lateness is the suite that times timers in an otherwise idle process. N is the
@@ -54,22 +56,14 @@ func Lateness() measure.Suite {
 	s := measure.Suite{
 		Name:    "Lateness",
 		Title:   "Lateness of n timers in an idle process; verge-spin has WithSpin(100µs)",
-		Metrics: []measure.Metric{P50, P99, P999},
-		Rounds:  1,
+		Metrics: []measure.Metric{P50, P90, P99, measure.CPU},
+		Rounds:  3,
 	}
 	add := func(work string, delays measure.Spread) {
-		onLoop := func(opts ...loop.Option) func() measure.Trial {
-			return measure.Probe(func() measure.Figures {
-				l := startLoop(opts...)
-				defer closeAndWait(l)
-				return chains(n, delays, l.AfterFunc)
-			})
-		}
-		s.Cases = append(s.Cases, measure.Case{Work: work, N: n, Contenders: []measure.Contender{
-			{Name: vergeName, Start: onLoop()},
-			{Name: "verge-spin", Start: onLoop(loop.WithSpin(100 * time.Microsecond))},
-			{Name: stdName, Start: measure.Probe(func() measure.Figures { return chains(n, delays, time.AfterFunc) })},
-		}})
+		s.Cases = append(s.Cases, measure.Case{Work: work, N: n, Contenders: contenders(
+			func(after afterFunc) measure.Figures { return chains(n, delays, after) },
+			onLoop(vergeName), onLoop("verge-spin", loop.WithSpin(100*time.Microsecond)), stdSource,
+		)})
 	}
 	add("50us", measure.Spread{Min: 50 * time.Microsecond})
 	add("200us", measure.Spread{Min: 200 * time.Microsecond})
@@ -83,7 +77,7 @@ func Lateness() measure.Suite {
 // chains takes n samples from timers whose callbacks each arm the next. Up to 1 ms
 // there is one chain. Longer delays get one for each millisecond, begun at random
 // moments, so that the samples take about a second.
-func chains[T any](n int, delays measure.Spread, afterFunc func(time.Duration, func()) T) measure.Figures {
+func chains(n int, delays measure.Spread, after afterFunc) measure.Figures {
 	var (
 		s      = samples{late: make([]time.Duration, 0, n)}
 		phases measure.Random
@@ -91,6 +85,7 @@ func chains[T any](n int, delays measure.Spread, afterFunc func(time.Duration, f
 		count  = max(1, int(delays.Min/time.Millisecond))
 	)
 	done.Add(count)
+	watch := measure.StartWatch()
 	for chain := range count {
 		var (
 			random, left = measure.Random(chain), n / count
@@ -100,7 +95,7 @@ func chains[T any](n int, delays measure.Spread, afterFunc func(time.Duration, f
 		arm := func() {
 			delay := random.Delay(delays)
 			due = verge.Now().Add(delay)
-			afterFunc(delay, fire)
+			after(delay, fire)
 		}
 		fire = func() {
 			s.add(verge.Now().Sub(due))
@@ -110,8 +105,61 @@ func chains[T any](n int, delays measure.Spread, afterFunc func(time.Duration, f
 				done.Done()
 			}
 		}
-		afterFunc(phases.Delay(measure.Spread{Width: delays.Min}), arm)
+		after(phases.Delay(measure.Spread{Width: delays.Min}), arm)
 	}
 	done.Wait()
-	return quantiles(s.take())
+	cost := watch.Per(n)
+	figures := quantiles(s.take())
+	figures[measure.CPU] = cost[measure.CPU]
+	return figures
+}
+
+// Repeats is the suite that counts the CPU time of n empty repeats with random
+// phases. Package time runs each as a func that resets its own timer.
+func Repeats() measure.Suite {
+	const period, calls = 10 * time.Millisecond, 50
+	s := measure.Suite{
+		Name:    "Repeat",
+		Title:   "CPU time for each call of n empty 10 ms repeats; verge has WithSlack(5ms)",
+		Metrics: []measure.Metric{measure.CPU},
+		Rounds:  3,
+	}
+	for _, n := range []int{10, 1e3} {
+		count := func(start func(first time.Duration, f func())) measure.Figures {
+			var phases measure.Random
+			var called atomic.Int64
+			for range n {
+				start(phases.Delay(measure.Spread{Width: period}), func() { called.Add(1) })
+			}
+			watch := measure.StartWatch()
+			time.Sleep(calls * period)
+			return watch.Per(int(called.Load()))
+		}
+		own := func(opts ...loop.Option) func() measure.Trial {
+			return measure.Probe(func() measure.Figures {
+				l := startLoop(opts...)
+				defer closeAndWait(l)
+				return count(func(first time.Duration, f func()) { l.EveryFunc(period, f, loop.FirstAfter(first)) })
+			})
+		}
+		std := measure.Probe(func() measure.Figures {
+			var stopped atomic.Bool
+			defer stopped.Store(true)
+			return count(func(first time.Duration, f func()) {
+				var t *time.Timer
+				t = time.AfterFunc(time.Hour, func() {
+					if f(); !stopped.Load() {
+						t.Reset(period)
+					}
+				})
+				t.Reset(first)
+			})
+		})
+		s.Cases = append(s.Cases, measure.Case{Work: "10ms", N: n, Contenders: []measure.Contender{
+			{Name: vergeName, Start: own(loop.WithSlack(5 * time.Millisecond))},
+			{Name: "verge-exact", Start: own()},
+			{Name: stdName, Start: std},
+		}})
+	}
+	return s
 }

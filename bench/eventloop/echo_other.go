@@ -1,0 +1,8 @@
+//go:build !(linux || darwin || dragonfly || freebsd || netbsd || openbsd)
+
+package eventloop
+
+import "github.com/verge/verge/bench/measure"
+
+// echoCases is empty where a loop cannot watch descriptors.
+func echoCases() []measure.Case { return nil }
