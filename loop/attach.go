@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/verge/verge"
+	"github.com/verge/verge/internal/highwater"
+	"github.com/verge/verge/internal/timerq"
 )
 
 // Attach returns a wheel that the loop drives, calling fire for each timer that
@@ -11,13 +13,15 @@ import (
 // the axis of [Loop.Now], and no order holds between different wheels.
 //
 // Use one wheel for each purpose, not for each connection. Attach, use and detach
-// it only in the loop's callbacks or before Run. The loop runs its passes, and
-// shrinks it after a burst. A timer that keeps scheduling itself in the past
+// it only in the loop's callbacks or before Run; after [Start], go through
+// [Loop.Do]. Attach and Detach panic elsewhere. The loop runs the wheel's passes,
+// and shrinks it after a burst. A timer that keeps scheduling itself in the past
 // starves nobody, but its wheel's passes can then no longer be kept short.
 func Attach[T any](l *Loop, fire func(verge.ID, T)) *verge.Wheel[T] {
 	needFunc(fire != nil)
-	now := verge.Now()
-	a := &attached[T]{driver: driver[T]{wheel: verge.New[T](now), mayJump: true, at: now}, fire: fire}
+	l.mustOwnWheels("Attach")
+	now := l.readClock()
+	a := &attached[T]{wheel: verge.New[T](now), at: now, fire: fire}
 	l.attached = append(l.attached, a)
 	return a.wheel
 }
@@ -26,6 +30,7 @@ func Attach[T any](l *Loop, fire func(verge.ID, T)) *verge.Wheel[T] {
 // keeps its timers. Detach does nothing if w is not attached to l. Call it only
 // in the loop's callbacks or before Run.
 func Detach[T any](l *Loop, w *verge.Wheel[T]) {
+	l.mustOwnWheels("Detach")
 	for i, a := range l.attached {
 		if a, ok := a.(*attached[T]); ok && a.wheel == w {
 			a.fire = nil
@@ -35,39 +40,103 @@ func Detach[T any](l *Loop, w *verge.Wheel[T]) {
 	}
 }
 
+// mustOwnWheels panics if the loop is running and the caller is not in a callback.
+func (l *Loop) mustOwnWheels(caller string) {
+	l.mustBeMade()
+	if l.InLoop() || isClosed(l.done) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.claimed && !l.closing.Load() {
+		panic("loop: " + caller + " on a running loop must be called in one of its callbacks, such as a func given to Do or Post")
+	}
+}
+
 // An attachment is an attached wheel, whatever its type of value.
 type attachment interface {
-	run(l *Loop, now verge.Time)
+	run(l *Loop)
 	next() verge.Time
-	pending() int
-	noteSize()
-	ebbed() bool
-	trim()
+	len() int
+	oversized() bool
+	shrink()
 }
 
 type attached[T any] struct {
-	driver[T]
-	fire func(verge.ID, T) // nil once detached
+	wheel *verge.Wheel[T]
+	fire  func(verge.ID, T) // nil once detached
+	size  highwater.Mark
+
+	// A timer that keeps scheduling itself in the past is always due at the wheel's
+	// clock, and would hold a caller that follows Next there for ever. It shows as
+	// laps: going through the timers due at one time again and again.
+	at   verge.Time // the time of the latest pass that fired a timer
+	laps int
+	left int // the most timers that can remain in this lap
 }
 
-func (a *attached[T]) pending() int { return a.wheel.Len() }
+const maxLaps = 4
 
-func (a *attached[T]) run(l *Loop, now verge.Time) {
-	live := func() bool { return a.fire != nil && !l.closing.Load() }
-	if !live() {
+func (a *attached[T]) len() int         { return a.wheel.Len() }
+func (a *attached[T]) next() verge.Time { return timerq.NextPass(a.wheel) }
+
+// run fires one budget of the timers that are due.
+func (a *attached[T]) run(l *Loop) {
+	if a.fire == nil || l.closing.Load() {
 		return
 	}
-	a.drive(now, func(at verge.Time, id verge.ID, v T) bool {
-		l.countFiring(l.TurnStart().Sub(at))
+	a.size.Note(a.len())
+	b, now := l.newBudget(), l.TurnStart()
+	fire := func(at verge.Time, id verge.ID, v T) bool {
+		a.countLaps(at)
+		l.countFiring(b.Now().Sub(at))
 		l.call(func() { a.fire(id, v) })
-		return live()
-	})
+		return b.Spend() && a.fire != nil && !l.closing.Load() && a.laps <= maxLaps
+	}
+	if a.laps <= maxLaps {
+		timerq.Drain(a.wheel, now, &b, fire)
+		return
+	}
+	a.laps = 0
+	for id, v := range a.wheel.Expired(now) {
+		if !fire(now, id, v) {
+			return
+		}
+	}
 }
 
-func (l *Loop) fireAttached(now verge.Time) {
-	for _, a := range l.attached {
-		a.run(l, now)
+func (a *attached[T]) countLaps(at verge.Time) {
+	if at > a.at {
+		a.at, a.laps, a.left = at, 0, 0
 	}
+	if a.left--; a.left < 0 {
+		a.laps, a.left = a.laps+1, a.len()
+	}
+}
+
+func (a *attached[T]) oversized() bool {
+	a.size.Note(a.len())
+	return a.size.Fallen(a.len())
+}
+
+func (a *attached[T]) shrink() {
+	if a.oversized() {
+		a.wheel.Shrink()
+		a.size.Reset(a.len())
+	}
+}
+
+func (l *Loop) fireAttached() {
+	for _, a := range l.attached {
+		a.run(l)
+	}
+}
+
+func (l *Loop) attachedLen() (n int) {
+	for _, a := range l.attached {
+		n += a.len()
+	}
+	return n
 }
 
 // nextAttached returns when the attached wheels need their next pass.
@@ -75,8 +144,8 @@ func (l *Loop) nextAttached() verge.Time {
 	at := never
 	for _, a := range l.attached {
 		at = min(at, a.next())
-		if a.noteSize(); a.ebbed() {
-			l.wantTrim()
+		if a.oversized() {
+			l.wantShrink()
 		}
 	}
 	return at

@@ -15,6 +15,10 @@ var (
 	// ErrRunning means that the loop is being run already.
 	ErrRunning = errors.New("loop: already running")
 
+	// ErrInLoop means that a callback called [Loop.Sleep], or [Loop.PostWait] on a full
+	// queue. Either would wait for the loop that the callback is holding up.
+	ErrInLoop = errors.New("loop: a callback cannot wait for its own loop")
+
 	// ErrWatched means that the descriptor has a watcher on this loop.
 	ErrWatched = errors.New("descriptor is already watched")
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/verge/verge/loop/internal/poller"
+	"github.com/verge/verge/internal/poller"
 )
 
 // Events is a set of conditions on a descriptor. It is safe for any goroutine.

@@ -1,6 +1,6 @@
 package loop
 
-import "github.com/verge/verge/loop/internal/poller"
+import "github.com/verge/verge/internal/poller"
 
 // WithBackend makes a loop use the poller that open returns.
 func WithBackend(open func() (poller.Poller, error)) Option {
@@ -18,7 +18,7 @@ func (l *Loop) HoldTimers() (release func()) {
 func (i *Idle[T]) History() (n int) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	for _, c := range i.clocks {
+	for _, c := range i.classes {
 		n += len(c.past)
 	}
 	return n

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 )
 
-// A Group is a set of running loops that share a load. If one of them fails, all
-// are closed, so that no part of the load goes unserved in silence. Its methods
+// A Group is a set of running loops that share a load. If one of them fails or is
+// closed, all are closed, so that no part of the load goes unserved in silence. Its methods
 // are safe from any goroutine.
 type Group struct {
 	loops []*Loop
@@ -47,11 +47,7 @@ func StartGroup(n int, opts ...Option) (*Group, error) {
 		g.loops = append(g.loops, l)
 	}
 	for _, l := range g.loops {
-		l.OnClose(func() {
-			if l.cause() != nil {
-				g.Close()
-			}
-		})
+		l.OnClose(func() { g.Close() })
 	}
 	go g.await()
 	return g, nil

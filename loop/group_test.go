@@ -10,9 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/poller"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 func startGroup(t *testing.T, n int, opts ...loop.Option) *loop.Group {

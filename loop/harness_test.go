@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 // The tests are of two kinds. Those that use eachBackend or eachLoop run in real
@@ -49,10 +49,7 @@ func rounds(n int) int {
 func nop() {}
 
 // use returns the option that selects b.
-func use(t *testing.T, b pollertest.Backend) loop.Option {
-	if b.Variant && quick() {
-		t.Skip("a quick run leaves this variant to the poller's own tests")
-	}
+func use(b pollertest.Backend) loop.Option {
 	if b.Name == pollertest.Portable.Name {
 		return loop.WithoutPoller()
 	}
@@ -61,7 +58,7 @@ func use(t *testing.T, b pollertest.Backend) loop.Option {
 
 func eachBackend(t *testing.T, test func(t *testing.T, backend loop.Option)) {
 	t.Helper()
-	pollertest.Each(t, func(t *testing.T, b pollertest.Backend) { test(t, use(t, b)) })
+	pollertest.Each(t, func(t *testing.T, b pollertest.Backend) { test(t, use(b)) })
 }
 
 // eachLoop runs test with a running loop, on every back end.

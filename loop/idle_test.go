@@ -158,24 +158,24 @@ func TestAnEndedLeaseStaysEnded(t *testing.T) {
 
 func TestOnIdleMayChangeLeasesDueWithIt(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
-		var got []string
-		var own, stopped, touched *loop.Lease
-		var idle *loop.Idle[string]
+		var got []int
+		var leases []*loop.Lease
+		var idle *loop.Idle[int]
 		do(t, l, func() {
-			idle = loop.NewIdle(l, time.Second, func(name string) {
-				if got = append(got, name); name == "first" {
-					wantEnded(t, own)
-					wantEqual(t, "Stop", stopped.Stop(), true)
-					wantEqual(t, "Touch", touched.Touch(), true)
-					idle.Add("added")
+			idle = loop.NewIdle(l, time.Second, func(i int) {
+				if got = append(got, i); len(got) == 1 {
+					wantEnded(t, leases[i])
+					wantEqual(t, "Stop", leases[(i+1)%3].Stop(), true)
+					wantEqual(t, "Touch", leases[(i+2)%3].Touch(), true)
+					idle.Add(3)
 				}
 			})
-			own, stopped, touched = idle.Add("first"), idle.Add("stopped"), idle.Add("touched")
+			leases = append(leases, idle.Add(0), idle.Add(1), idle.Add(2))
 		})
 		pass(1500 * ms)
-		do(t, l, func() { wantSlice(t, "what expired at first", got, "first") })
+		do(t, l, func() { wantEqual(t, "the number expired at first", len(got), 1) })
 		pass(time.Second)
-		wantSlice(t, "what expired", slices.Sorted(slices.Values(got)), "added", "first", "touched")
+		wantSlice(t, "what expired later", slices.Sorted(slices.Values(got[1:])), (got[0]+2)%3, 3)
 	})
 }
 

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/verge/verge"
+	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/poller"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 // wantClosed checks how a loop that has stopped answers.
@@ -240,13 +240,14 @@ func TestCloseInACallbackDropsTimersDueWithIt(t *testing.T) {
 // it writes to may belong to another file.
 type closeChecker struct {
 	poller.Poller
+	poller.Blocker
 	t      *testing.T
 	closed atomic.Bool
 }
 
 func (p *closeChecker) Wake() {
 	runtime.Gosched() // give Close every chance
-	if p.Poller.Wake(); p.closed.Load() {
+	if p.Blocker.Wake(); p.closed.Load() {
 		p.t.Error("Wake was called during or after Close")
 	}
 }
@@ -261,7 +262,10 @@ func TestPostsRacingWithCloseRunOrAreRefused(t *testing.T) {
 		for round := range rounds(20) {
 			l := start(t, loop.WithBackend(func() (poller.Poller, error) {
 				p, err := b.Open()
-				return &closeChecker{Poller: p, t: t}, err
+				if blocker, ok := p.(poller.Blocker); ok {
+					p = &closeChecker{Poller: p, Blocker: blocker, t: t}
+				}
+				return p, err
 			}))
 			settle(t, l)
 			var accepted, ran atomic.Int64
@@ -295,6 +299,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"a post limit of 0":     loop.WithPostLimit(0),
 		"a negative post limit": loop.WithPostLimit(-1),
 		"a negative spin":       loop.WithSpin(-1),
+		"a negative slack":      loop.WithSlack(-1),
 		"a negative CPU":        loop.WithPinning(-1),
 	} {
 		if l, err := loop.Start(opt); err == nil {

@@ -2,14 +2,13 @@ package loop
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/verge/verge"
-	"github.com/verge/verge/loop/internal/poller"
+	"github.com/verge/verge/internal/alarm"
+	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/wait"
 )
 
 // A Loop runs timers, descriptor callbacks and posted funcs on one thread. Make
@@ -18,38 +17,38 @@ type Loop struct {
 	config
 
 	closing atomic.Bool
-	closed  chan struct{} // closed when closing is set
+	closed  chan struct{} // closed just after closing is set
 	done    chan struct{}
 
 	mu      sync.Mutex // guards the next two
 	claimed bool       // by Run, or by a Close that came first
 	err     error
 
-	pollerMu sync.Mutex    // keeps a wake-up from a poller that is being closed
-	poller   poller.Poller // set to nil at the end, under pollerMu and watches.mu
+	realTime  bool          // false in a testing/synctest bubble
+	poller    poller.Poller // nil once the loop has ended; guarded by watches.mu
+	waiter    *wait.Waiter
+	goroutine atomic.Uint64 // the ID of the one that runs callbacks, or 0
 
-	sleepUntil atomic.Int64 // the deadline that the loop sleeps to, or awake
-	trimWanted atomic.Bool
+	sleepUntil   atomic.Int64 // the deadline that the loop sleeps to, or awake
+	shrinkWanted atomic.Bool
 
 	// Each part has a lock of its own. The padding keeps busy ones, and what the
 	// loop writes in every turn, on cache lines of their own.
 	_       [64]byte
 	timers  timers
 	_       [64]byte
-	posts   posts
+	posts   postQueue
 	watches watches
 	hooks   hooks
 	stats   stats
+	leases  atomic.Int64 // in all of its Idles
 
-	turnStart atomic.Int64
+	turnStart atomic.Int64 // this turn fires the timers that are due by then
 
 	// For the loop's goroutine only.
 	attached   []attachment
-	unfinished []func()   // to go on with in the next turn
-	dueBy      verge.Time // this turn fires the timers due by then
-	trimAt     verge.Time
-	frozen     int // turns in a row that read the same time
-	courtesy   courtesy
+	unfinished []func() // jobs that need another budget
+	shrinkAt   verge.Time
 }
 
 // New returns a loop that is ready to [Loop.Run]. It holds descriptors until it
@@ -68,10 +67,17 @@ func newLoop(c config) (*Loop, error) {
 		return nil, wrap(err)
 	}
 	now := verge.Now()
-	l := &Loop{config: c, poller: p, closed: make(chan struct{}), done: make(chan struct{}), trimAt: never}
+	l := &Loop{
+		config: c, realTime: !alarm.FakeClock(), poller: p,
+		closed: make(chan struct{}), done: make(chan struct{}), shrinkAt: never,
+	}
+	if l.waiter, err = wait.New(p, &l.watches.count, c.spin); err != nil {
+		return nil, wrap(err)
+	}
 	l.sleepUntil.Store(awake)
 	l.turnStart.Store(int64(now))
-	l.timers.init(l, now)
+	l.timers.plain.loop = l
+	l.timers.queue.Init(now, l.realTime)
 	return l, nil
 }
 
@@ -124,6 +130,7 @@ func (l *Loop) Run(ctx context.Context) error {
 
 // claim reports whether the caller is the one to run or to dispose of the loop.
 func (l *Loop) claim() bool {
+	l.mustBeMade()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	first := !l.claimed
@@ -144,85 +151,6 @@ func (l *Loop) run(started func()) {
 	}, unlock)
 }
 
-// lockThread locks the goroutine to its thread, and pins that if asked to.
-func (l *Loop) lockThread() (unlock func(), err error) {
-	// The fake clock of synctest has no monotonic reading. There a locked thread
-	// would only make each wake-up many times slower.
-	if now := time.Now(); now == now.Round(0) && !l.pinned { //nolint:staticcheck // Equal would not see that
-		return func() {}, nil
-	}
-	runtime.LockOSThread()
-	if !l.pinned {
-		return runtime.UnlockOSThread, nil
-	}
-	unpin, err := poller.Pin(l.cpus[0])
-	if err != nil {
-		return runtime.UnlockOSThread, err
-	}
-	return func() {
-		// A thread that is still pinned stays locked, and so out of the pool.
-		if err := unpin(); err != nil {
-			l.fail(wrap(err))
-			return
-		}
-		runtime.UnlockOSThread()
-	}, nil
-}
-
-// Close ends the loop. It never blocks, always returns nil, and is safe twice and
-// from a callback; wait on [Loop.Done] for the end.
-//
-// Closing loses nothing that was accepted. The loop runs every post that returned
-// nil, then the [Loop.OnClose] funcs, with attached wheels intact. Pending timers
-// are dropped, and new ones are born stopped. Closing a loop that never ran
-// discards its posts, and runs the OnClose funcs on a new goroutine.
-func (l *Loop) Close() error {
-	l.stop(nil)
-	if l.claim() {
-		l.abandon()
-	}
-	return nil
-}
-
-// stop begins closing, for the given cause unless there was an earlier one.
-func (l *Loop) stop(cause error) {
-	l.mu.Lock()
-	if !l.closing.Swap(true) {
-		l.err = cause
-		close(l.closed)
-	}
-	l.mu.Unlock()
-	l.wake()
-}
-
-// fail adds to what Run will return.
-func (l *Loop) fail(err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.err != nil {
-		err = errors.Join(l.err, err)
-	}
-	l.err = err
-}
-
-// Done returns a channel that is closed once the loop has stopped and released
-// everything.
-func (l *Loop) Done() <-chan struct{} { return l.done }
-
-// Err returns what Run returned once [Loop.Done] is closed, and nil until then.
-func (l *Loop) Err() error {
-	if !isClosed(l.done) {
-		return nil
-	}
-	return l.cause()
-}
-
-func (l *Loop) cause() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.err
-}
-
 // Now returns a fresh [verge.Now].
 func (l *Loop) Now() verge.Time { return verge.Now() }
 
@@ -230,21 +158,20 @@ func (l *Loop) Now() verge.Time { return verge.Now() }
 // is cheaper than [Loop.Now], and older by the callbacks that have run since.
 func (l *Loop) TurnStart() verge.Time { return verge.Time(l.turnStart.Load()) }
 
-// call runs a callback.
-func (l *Loop) call(f func()) {
-	l.stats.worked = true
-	if l.onPanic == nil {
-		f()
-		return
+func (l *Loop) mustBeMade() {
+	if l.waiter == nil {
+		panic("loop: a Loop must be made by New or Start")
 	}
-	l.callGuarded(f)
 }
 
-func (l *Loop) callGuarded(f func()) {
-	defer func() {
-		if p := recover(); p != nil {
-			l.onPanic(p)
-		}
-	}()
-	f()
+const outsideBubble = "loop: a loop made outside a testing/synctest bubble cannot time anything inside it"
+
+// readClock is Now for the arming of a timer. Inside a testing/synctest bubble the
+// clock reads decades before a loop that was made outside it.
+func (l *Loop) readClock() verge.Time {
+	now := verge.Now()
+	if now < l.timers.queue.Origin() {
+		panic(outsideBubble)
+	}
+	return now
 }

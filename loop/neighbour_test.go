@@ -2,14 +2,15 @@ package loop_test
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/verge/verge"
+	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/poller"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 func TestABusyOrSleepingLoopSharesOneProcessor(t *testing.T) {
@@ -23,49 +24,87 @@ func TestABusyOrSleepingLoopSharesOneProcessor(t *testing.T) {
 	})
 }
 
-// sleepSpy calls a func whenever the loop is about to block.
-type sleepSpy struct {
+// A blockSpy has a func wrap each block in the kernel.
+type blockSpy struct {
 	poller.Poller
-	beforeSleep func()
+	poller.Blocker
+	around func(block func())
 }
 
-func (p sleepSpy) Wait(now, deadline verge.Time, watched int) ([]poller.Event, error) {
-	if deadline > now {
-		p.beforeSleep()
-	}
-	return p.Poller.Wait(now, deadline, watched)
+func (p blockSpy) Block(now, deadline verge.Time) (err error) {
+	p.around(func() { err = p.Blocker.Block(now, deadline) })
+	return err
 }
 
-// A blocked system call keeps its processor for a while, and with it any
-// goroutine that is waiting there.
-func TestAWokenGoroutineRunsBeforeTheLoopBlocks(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	pollertest.EachKernel(t, func(t *testing.T, b pollertest.Backend) {
-		var woken atomic.Bool
-		var stranded atomic.Int64
-		l := start(t, loop.WithBackend(func() (poller.Poller, error) {
-			p, err := b.Open()
-			return sleepSpy{p, func() {
-				if woken.Load() {
-					stranded.Add(1)
-				}
-			}}, err
-		}))
-		wake := make(chan struct{})
-		l.EveryFunc(ms, func() {
-			select {
-			case wake <- struct{}{}: // only to a goroutine that is parked
-				woken.Store(true)
-			default:
+// spyOnBlocks returns the option that selects b, with a blockSpy.
+func spyOnBlocks(b pollertest.Backend, around func(block func())) loop.Option {
+	return loop.WithBackend(func() (poller.Poller, error) {
+		p, err := b.Open()
+		blocker, _ := p.(poller.Blocker)
+		return blockSpy{p, blocker, around}, err
+	})
+}
+
+// A loop that blocks keeps its processor. If no other were free, goroutines that it
+// had woken would wait, and nobody would read the runtime's network poller.
+func TestLoopsNeverBlockOnEveryProcessor(t *testing.T) {
+	for procs := 1; procs <= 2; procs++ {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
+		pollertest.EachKernel(t, func(t *testing.T, b pollertest.Backend) {
+			var blocking, blocks, allBlocked, calls atomic.Int64
+			for range procs {
+				l := start(t, spyOnBlocks(b, func(block func()) {
+					if blocks.Add(1); blocking.Add(1) == int64(procs) {
+						allBlocked.Add(1)
+					}
+					block()
+					blocking.Add(-1)
+				}))
+				l.EveryFunc(500*us, func() { calls.Add(1) })
 			}
-		}, loop.FixedDelay())
-		const wakings = 10
-		for range wakings {
-			receive(t, wake)
-			woken.Store(false)
+			eventually(t, "the repeats have run", func() bool { return calls.Load() > 100 })
+			if n := allBlocked.Load(); n > 0 {
+				t.Errorf("%d of %d blocks left none of %d processors free", n, blocks.Load(), procs)
+			}
+		})
+	}
+}
+
+// Goroutines that hand over to each other leave the global run queue unread for 61
+// time slices. The test compares counts, so a slow machine changes nothing.
+func TestALoopKeepsUpWithPackageTimeInABusyProcess(t *testing.T) {
+	if runtime.GOOS == "js" {
+		t.Skip("the runtime does not preempt here")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	eachLoop(t, func(t *testing.T, l *loop.Loop) {
+		var stopped atomic.Bool
+		var chains sync.WaitGroup
+		defer chains.Wait()
+		defer stopped.Store(true)
+		for range 64 {
+			chains.Go(func() {
+				for done := make(chan struct{}); !stopped.Load(); <-done {
+					go func() { done <- struct{}{} }()
+				}
+			})
 		}
-		if n := stranded.Load(); n > wakings/2 { // a yield is a hint, which the scheduler may ignore
-			t.Errorf("the loop blocked ahead of the goroutine after %d of %d wakings", n, wakings)
+
+		var own, std atomic.Int64
+		finished := newSignal()
+		var tick func()
+		tick = func() {
+			if std.Add(1) == 100 {
+				finished.raise()
+			} else {
+				time.AfterFunc(ms, tick)
+			}
+		}
+		defer l.EveryFunc(ms, func() { own.Add(1) }, loop.FixedDelay()).Stop()
+		time.AfterFunc(ms, tick)
+		finished.await(t)
+		if n := own.Load(); n < 10 {
+			t.Errorf("%d calls while package time made 100", n)
 		}
 	})
 }

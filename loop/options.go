@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/verge/verge/loop/internal/poller"
+	"github.com/verge/verge/internal/poller"
 )
 
 // An Option configures a loop. Any goroutine may make and use one.
@@ -14,6 +14,7 @@ type Option func(*config)
 type config struct {
 	open      func() (poller.Poller, error)
 	spin      time.Duration
+	slack     time.Duration
 	postLimit int
 	onPanic   func(any)
 	pinned    bool
@@ -22,8 +23,14 @@ type config struct {
 
 // WithSpin makes the loop poll through the last d before a deadline, and not
 // sleep. That trades CPU time for the time the system takes to wake a thread.
-// The default is none.
+// By default the loop spins only for what that usually takes, at most 100 µs.
 func WithSpin(d time.Duration) Option { return func(c *config) { c.spin = d } }
+
+// WithSlack lets timers fire up to d late, so that near deadlines share a wake-up.
+// That saves CPU time where there are many timers and none needs precision. A
+// repeat with a shorter period than d skips calls, and the leases of an [Idle] may
+// be up to 2d later than they would be. The default is none.
+func WithSlack(d time.Duration) Option { return func(c *config) { c.slack = d } }
 
 // WithPanicHandler has f called, on the loop, with the value of any panic in a
 // callback; debug.Stack there shows the callback. The loop then goes on, and no
@@ -34,16 +41,18 @@ func WithPanicHandler(f func(any)) Option { return func(c *config) { c.onPanic =
 // [ErrFull]. It must be positive, and the default is 1<<20.
 func WithPostLimit(n int) Option { return func(c *config) { c.postLimit = n } }
 
-// WithoutPoller makes the loop wait with a channel and a time.Timer, as it does
-// anyway where there is neither epoll nor kqueue. Such a loop follows the fake
-// clock of testing/synctest, where it locks no thread. Its [Loop.Watch]
-// returns errors.ErrUnsupported.
+// WithoutPoller makes a loop that opens no descriptor and waits only as package
+// time does, which is how it works anyway where there is neither epoll nor kqueue.
+// Its [Loop.Watch] returns errors.ErrUnsupported.
 func WithoutPoller() Option { return func(c *config) { c.open = poller.OpenPortable } }
 
 // WithPinning keeps the loop's thread on one CPU while it runs. A lone loop takes
 // the first of cpus, and the loops of a [Group] take them in rotation. With none
 // given they are the CPUs that the process may use. If pinning fails the loop
 // does not start; off Linux the error is errors.ErrUnsupported.
+//
+// A child process that a callback starts inherits the pin. To avoid that, start it
+// from another goroutine.
 func WithPinning(cpus ...int) Option {
 	cpus = slices.Clone(cpus)
 	return func(c *config) { c.pinned, c.cpus = true, cpus }
@@ -58,6 +67,8 @@ func configure(opts []Option) (config, error) {
 	switch {
 	case c.spin < 0:
 		err = fmt.Errorf("WithSpin(%v): the duration is negative", c.spin)
+	case c.slack < 0:
+		err = fmt.Errorf("WithSlack(%v): the duration is negative", c.slack)
 	case c.postLimit <= 0:
 		err = fmt.Errorf("WithPostLimit(%d): the limit is not positive", c.postLimit)
 	case c.pinned && len(c.cpus) == 0:

@@ -40,9 +40,13 @@ var callers = map[string]func(*testing.T, *loop.Loop, ...func()){
 		}
 	},
 	"leases": func(_ *testing.T, l *loop.Loop, fs ...func()) {
-		idle := loop.NewIdle(l, ms, func(f func()) { f() })
-		for _, f := range fs {
-			idle.Add(f)
+		next := 0 // leases come in no order
+		idle := loop.NewIdle(l, ms, func(struct{}) {
+			next++
+			fs[next-1]()
+		})
+		for range fs {
+			idle.Add(struct{}{})
 		}
 	},
 	"a scope's OnClose": func(t *testing.T, l *loop.Loop, fs ...func()) {

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 // threadCPUs returns the CPUs that the calling thread may use.

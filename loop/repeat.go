@@ -16,12 +16,13 @@ func (l *Loop) EveryFunc(period time.Duration, f func(), opts ...RepeatOption) *
 }
 
 func (t *Timer) startRepeat(period time.Duration, opts []RepeatOption) *Timer {
-	o := t.owner
+	o := t.owner()
 	o.repeats, o.first = true, checkPeriod(period)
 	for _, opt := range opts {
 		opt(&o.repeat)
 	}
-	t.arm(after(o.first), period)
+	now := o.loop.readClock()
+	t.arm(now, now.Add(max(o.first, 0)), period)
 	return t
 }
 
@@ -34,10 +35,10 @@ func checkPeriod(period time.Duration) time.Duration {
 
 // Missed returns how many periods a repeat skipped before its latest call.
 func (t *Timer) Missed() int {
-	ts := &t.owner.loop.timers
+	ts := &t.owner().loop.timers
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	return t.owner.missed
+	return t.owner().missed
 }
 
 // A RepeatOption configures a repeat. Any goroutine may make and use one.

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/verge/verge/internal/budget"
 )
 
 // A Scope holds timers and watchers that end together, such as a connection's. It
@@ -15,7 +17,7 @@ type Scope struct {
 	loop   *Loop
 	closed atomic.Bool
 
-	timers   *Timer                // the armed ones, linked through their owners; guarded by timers.mu
+	timers   *entry                // the armed ones, linked through their owners; guarded by timers.mu
 	watchers map[*Watcher]struct{} // guarded by watches.mu
 	hooks    list.List             // guarded by hooks.mu
 }
@@ -23,11 +25,18 @@ type Scope struct {
 // NewScope returns an empty scope.
 func (l *Loop) NewScope() *Scope { return &Scope{loop: l} }
 
+func (s *Scope) made() *Loop {
+	if s.loop == nil {
+		panic("loop: a Scope must be made by Loop.NewScope")
+	}
+	return s.loop
+}
+
 // AfterFunc is [Loop.AfterFunc] within the scope.
-func (s *Scope) AfterFunc(d time.Duration, f func()) *Timer { return s.NewTimer(f).start(after(d)) }
+func (s *Scope) AfterFunc(d time.Duration, f func()) *Timer { return s.NewTimer(f).after(d) }
 
 // AtFunc is [Loop.AtFunc] within the scope.
-func (s *Scope) AtFunc(t time.Time, f func()) *Timer { return s.NewTimer(f).start(notBefore(t)) }
+func (s *Scope) AtFunc(t time.Time, f func()) *Timer { return s.NewTimer(f).at(t) }
 
 // EveryFunc is [Loop.EveryFunc] within the scope.
 func (s *Scope) EveryFunc(period time.Duration, f func(), opts ...RepeatOption) *Timer {
@@ -35,16 +44,16 @@ func (s *Scope) EveryFunc(period time.Duration, f func(), opts ...RepeatOption) 
 }
 
 // NewTimer is [Loop.NewTimer] within the scope.
-func (s *Scope) NewTimer(f func()) *Timer { return s.loop.newOwnedTimer(s, f) }
+func (s *Scope) NewTimer(f func()) *Timer { return s.made().newOwnedTimer(s, f) }
 
 // Watch is [Loop.Watch] within the scope.
 func (s *Scope) Watch(fd int, ev Events, f func(Events)) (*Watcher, error) {
-	return s.loop.watch(s, fd, ev, f)
+	return s.made().watch(s, fd, ev, f)
 }
 
 // WatchConn is [Loop.WatchConn] within the scope.
 func (s *Scope) WatchConn(c syscall.Conn, ev Events, f func(Events)) (*Watcher, error) {
-	return s.loop.watchConn(s, c, ev, f)
+	return s.made().watchConn(s, c, ev, f)
 }
 
 // OnClose has f called on the loop, as a post, once the scope or the loop has
@@ -52,7 +61,7 @@ func (s *Scope) WatchConn(c syscall.Conn, ev Events, f func(Events)) (*Watcher, 
 // close its descriptors and stop its [Lease]. Calling stop cancels f, and reports
 // whether it was in time.
 func (s *Scope) OnClose(f func()) (stop func() bool) {
-	stop = s.loop.hooks.add(f, &s.loop.hooks.onClose, &s.hooks)
+	stop = s.made().hooks.add(f, &s.loop.hooks.onClose, &s.hooks)
 	if s.closed.Load() {
 		s.postHooks()
 	}
@@ -65,12 +74,17 @@ func (s *Scope) OnClose(f func()) (stop func() bool) {
 //
 // In a callback it is final. From another goroutine one more call may still start.
 func (s *Scope) Close() error {
-	l := s.loop
+	l := s.made()
 	s.closed.Store(true)
 
 	l.timers.mu.Lock()
-	for s.timers != nil {
-		l.timers.disarm(s.timers)
+	for n := 1; s.timers != nil; n++ {
+		if !l.timers.disarm(s.timers) {
+			s.timers = nil // the loop has closed
+		}
+		if n%budget.Units == 0 {
+			letOthersLock(&l.timers.mu)
+		}
 	}
 	l.timers.mu.Unlock()
 
@@ -80,6 +94,7 @@ func (s *Scope) Close() error {
 		if err := w.close(); err != nil {
 			errs = append(errs, err)
 		}
+		letOthersLock(&l.watches.mu)
 	}
 	l.watches.mu.Unlock()
 
@@ -103,20 +118,20 @@ func (s *Scope) addWatcher(w *Watcher) {
 	s.watchers[w] = struct{}{}
 }
 
-func (s *Scope) link(t *Timer) {
-	if t.owner.next = s.timers; s.timers != nil {
-		s.timers.owner.prev = t
+func (s *Scope) link(e *entry) {
+	if e.Value.owner.next = s.timers; s.timers != nil {
+		s.timers.Value.owner.prev = e
 	}
-	s.timers = t
+	s.timers = e
 }
 
-func (s *Scope) unlink(t *Timer) {
-	o := t.owner
+func (s *Scope) unlink(e *entry) {
+	o := e.Value.owner
 	if o.next != nil {
-		o.next.owner.prev = o.prev
+		o.next.Value.owner.prev = o.prev
 	}
 	if o.prev != nil {
-		o.prev.owner.next = o.next
+		o.prev.Value.owner.next = o.next
 	} else {
 		s.timers = o.next
 	}

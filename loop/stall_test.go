@@ -6,18 +6,18 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/verge/verge"
+	"github.com/verge/verge/internal/poller"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/poller"
 )
 
-// A stallingPoller can hold the loop up between a poll and its reading of the
-// clock, as a busy scheduler does. Data arrives on its one descriptor meanwhile.
+// A stallingPoller can hold the loop up just after a poll, as a busy scheduler
+// does. Data arrives on its one descriptor meanwhile.
 type stallingPoller struct {
 	poller.Poller
 	key     poller.Key
 	stall   atomic.Bool
 	arrived bool
+	closed  chan struct{}
 }
 
 func (p *stallingPoller) Add(k poller.Key, _ poller.Events) error {
@@ -25,17 +25,26 @@ func (p *stallingPoller) Add(k poller.Key, _ poller.Events) error {
 	return nil
 }
 
-func (p *stallingPoller) Wait(now, deadline verge.Time, watched int) ([]poller.Event, error) {
+func (p *stallingPoller) Poll(int) ([]poller.Event, error) {
 	if p.arrived {
 		p.arrived = false
 		return []poller.Event{{Key: p.key, Events: poller.Readable}}, nil
 	}
-	events, err := p.Poller.Wait(now, deadline, watched)
 	if p.stall.Swap(false) {
 		time.Sleep(10 * ms)
 		p.arrived = true
 	}
-	return events, err
+	return nil, nil
+}
+
+func (p *stallingPoller) Await() error {
+	<-p.closed
+	return nil
+}
+
+func (p *stallingPoller) Close() error {
+	close(p.closed)
+	return nil
 }
 
 func TestDataThatArrivesAfterThePollIsReadBeforeItsTimeout(t *testing.T) {
@@ -44,7 +53,7 @@ func TestDataThatArrivesAfterThePollIsReadBeforeItsTimeout(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				inner, err := poller.OpenPortable()
 				must(t, err)
-				p, j := &stallingPoller{Poller: inner}, newJournal()
+				p, j := &stallingPoller{Poller: inner, closed: make(chan struct{})}, newJournal()
 				l := start(t, loop.WithBackend(func() (poller.Poller, error) { return p, nil }))
 				do(t, l, func() {
 					_, err := l.Watch(3, loop.Readable, func(loop.Events) { j.add("data") })

@@ -1,8 +1,6 @@
 package loop
 
 import (
-	"math"
-	"math/bits"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,21 +20,20 @@ type Stats struct {
 	Wakeups   uint64        // sleeps that have ended
 	WakeCalls uint64        // times that somebody had to interrupt a sleep
 	Busy      time.Duration // time in turns that ran a callback
-	Lateness  Histogram     // from each deadline to the start of the turn that fired it
+	Lateness  Histogram     // from each deadline to the start of its callback
 }
 
 // Stats returns the loop's figures. What the loop counts itself is as of the end
 // of its latest turn.
 func (l *Loop) Stats() Stats {
+	l.mustBeMade()
 	l.stats.mu.Lock()
 	s := l.stats.published
 	l.stats.mu.Unlock()
 
-	l.timers.mu.Lock()
-	s.Pending += l.timers.wheel.Len()
-	l.timers.mu.Unlock()
+	s.Pending += l.timers.len()
 	s.Watchers = int(l.watches.count.Load())
-	s.QueuedPosts = l.posts.waiting()
+	s.QueuedPosts = l.posts.len()
 	s.WakeCalls = l.stats.wakeCalls.Load()
 	return s
 }
@@ -57,8 +54,8 @@ func (s *Stats) add(t Stats) {
 
 // The loop counts in a Stats of its own, without atomics, and copies it once a turn.
 type stats struct {
-	own    Stats
-	worked bool // a callback has run in this turn
+	own                Stats
+	calls, callsBefore uint64 // callbacks run, in all and before this turn
 
 	mu        sync.Mutex
 	published Stats
@@ -70,52 +67,19 @@ func (l *Loop) countFiring(late time.Duration) {
 	l.stats.own.Lateness.Add(late)
 }
 
-func (l *Loop) publish() {
+func (l *Loop) publishStats() {
 	own := &l.stats.own
-	own.Pending = len(l.timers.due) - l.timers.done
-	for _, a := range l.attached {
-		own.Pending += a.pending()
-	}
+	own.Pending = len(l.timers.due) - l.timers.fired + l.attachedLen()
 	l.stats.mu.Lock()
 	l.stats.published = *own
 	l.stats.mu.Unlock()
 }
 
-// endTurn counts a turn that ends now.
-func (l *Loop) endTurn(now verge.Time) {
+// countTurn counts a turn that ends now.
+func (l *Loop) countTurn(now verge.Time) {
 	l.stats.own.Turns++
-	if l.stats.worked {
+	if l.stats.calls != l.stats.callsBefore {
 		l.stats.own.Busy += now.Sub(l.TurnStart())
-		l.stats.worked, l.courtesy.owed = false, true
+		l.stats.callsBefore = l.stats.calls
 	}
-}
-
-// A Histogram counts durations by powers of two. Bucket 0 has those under 1 µs,
-// bucket i those from 2^(i-1) up to 2^i µs, and the last also all longer ones. It
-// is a plain value, for one goroutine at a time.
-type Histogram [32]uint64
-
-// Add counts d.
-func (h *Histogram) Add(d time.Duration) {
-	h[min(bits.Len64(uint64(max(d, 0)/time.Microsecond)), len(h)-1)]++
-}
-
-// Count returns how many durations have been counted.
-func (h Histogram) Count() (total uint64) {
-	for _, n := range h {
-		total += n
-	}
-	return total
-}
-
-// Quantile returns the upper bound of the bucket that holds the quantile q, from
-// 0 to 1. It returns 0 if nothing has been counted.
-func (h Histogram) Quantile(q float64) time.Duration {
-	rank := max(math.Ceil(min(q, 1)*float64(h.Count())), 1)
-	for i, n := range h {
-		if rank -= float64(n); rank <= 0 {
-			return time.Microsecond << i
-		}
-	}
-	return 0
 }

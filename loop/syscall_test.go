@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/poller"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 // A fault makes the nth system call fail, and if it lasts, later ones of that name.
@@ -125,7 +125,7 @@ func TestEverySystemCallFailsInTurn(t *testing.T) {
 	}
 	pollertest.EachKernel(t, func(t *testing.T, b pollertest.Backend) {
 		pollertest.ForbidFDLeaks(t)
-		backend := use(t, b)
+		backend := use(b)
 		for _, kind := range kinds {
 			for nth := 1; ; nth++ {
 				f := &fault{errno: kind.errno, lasts: kind.lasts, nth: nth}
@@ -152,20 +152,12 @@ func TestEverySystemCallFailsInTurn(t *testing.T) {
 	})
 }
 
-func TestAWakeUpThatCannotBeSentStopsTheLoop(t *testing.T) {
+func TestAWakeUpThatCannotBeSentLosesNoPost(t *testing.T) {
 	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
 		pollertest.FailCalls(t, "write", unix.ENOMEM)
-		accepted, ran := 0, 0
-		eventually(t, "a post has had to wake the loop", func() bool {
-			if l.Post(func() { ran++ }) != nil {
-				return true
-			}
-			accepted++
-			return false
-		})
-		wantClosed(t, l)
-		wantErr(t, "Err", l.Err(), unix.ENOMEM)
-		wantEqual(t, "the number of posts run", ran, accepted)
+		for range 100 {
+			do(t, l, nop)
+		}
 	})
 }
 

@@ -2,11 +2,11 @@ package loop
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/prefetch"
+	"github.com/verge/verge/internal/timerq"
 )
 
 // A Timer calls a func on the loop, and behaves as one from time.AfterFunc does.
@@ -21,9 +21,12 @@ import (
 //
 // Off the loop, the func may be called before AfterFunc has returned. If it uses
 // its own Timer, make that with [Loop.NewTimer] and arm it afterwards.
-type Timer struct {
-	state atomic.Uint64 // a timerState
-	id    verge.ID      // its node while it has a deadline; guarded by timers.mu
+type Timer struct{ entry entry }
+
+type entry = timerq.Entry[action]
+
+// An action is what the timer queue keeps for the loop in each entry.
+type action struct {
 	f     func()
 	owner *owner
 }
@@ -34,54 +37,68 @@ type owner struct {
 	loop *Loop
 
 	scope      *Scope
-	prev, next *Timer // among the scope's armed timers
+	prev, next *entry // among the scope's armed timers
 
 	repeats bool
 	repeat
 }
 
 // AfterFunc calls f on the loop once d has passed.
-func (l *Loop) AfterFunc(d time.Duration, f func()) *Timer { return l.NewTimer(f).start(after(d)) }
+func (l *Loop) AfterFunc(d time.Duration, f func()) *Timer { return l.NewTimer(f).after(d) }
 
 // AtFunc calls f on the loop once t has come. It converts t at the call, by
 // [verge.At], so later changes to the wall clock move nothing.
-func (l *Loop) AtFunc(t time.Time, f func()) *Timer { return l.NewTimer(f).start(notBefore(t)) }
+func (l *Loop) AtFunc(t time.Time, f func()) *Timer { return l.NewTimer(f).at(t) }
 
 // NewTimer returns a timer for f that is not armed until [Timer.Reset].
-func (l *Loop) NewTimer(f func()) *Timer {
-	needFunc(f != nil)
-	return &Timer{f: f, owner: &l.timers.plain}
-}
+func (l *Loop) NewTimer(f func()) *Timer { return new(Timer).init(l, f, &l.timers.plain) }
 
 // newOwnedTimer makes a timer and its owner in one allocation.
 func (l *Loop) newOwnedTimer(scope *Scope, f func()) *Timer {
-	needFunc(f != nil)
 	both := &struct {
 		timer Timer
 		owner owner
-	}{timer: Timer{f: f}, owner: owner{loop: l, scope: scope}}
-	both.timer.owner = &both.owner
-	return &both.timer
+	}{owner: owner{loop: l, scope: scope}}
+	return both.timer.init(l, f, &both.owner)
 }
 
-func after(d time.Duration) verge.Time { return verge.Now().Add(max(d, 0)) }
+func (t *Timer) init(l *Loop, f func(), o *owner) *Timer {
+	needFunc(f != nil)
+	l.mustBeMade()
+	t.entry.Value = action{f, o}
+	return t
+}
 
-func notBefore(t time.Time) verge.Time { return max(verge.At(t), verge.Now()) }
+func (t *Timer) owner() *owner {
+	o := t.entry.Value.owner
+	if o == nil {
+		panic("loop: a Timer must be made by NewTimer, AfterFunc, AtFunc or EveryFunc")
+	}
+	return o
+}
 
-func (t *Timer) start(at verge.Time) *Timer {
-	t.arm(at, 0)
+func (t *Timer) after(d time.Duration) *Timer {
+	now := t.owner().loop.readClock()
+	t.arm(now, now.Add(max(d, 0)), 0)
+	return t
+}
+
+func (t *Timer) at(when time.Time) *Timer {
+	now := t.owner().loop.readClock()
+	t.arm(now, max(verge.At(when), now), 0)
 	return t
 }
 
 // arm gives t a deadline, and a period unless that is 0. It reports whether t was
 // armed before.
-func (t *Timer) arm(at verge.Time, period time.Duration) bool {
-	l := t.owner.loop
+func (t *Timer) arm(now, at verge.Time, period time.Duration) bool {
+	o := t.entry.Value.owner
+	l := o.loop
 	l.timers.mu.Lock()
 	if period != 0 {
-		t.owner.period, t.owner.due = period, at
+		o.period, o.due = period, at
 	}
-	wasArmed := l.timers.arm(t, at)
+	wasArmed := l.timers.arm(&t.entry, now, at)
 	l.timers.mu.Unlock()
 	l.wakeBy(at)
 	return wasArmed
@@ -92,18 +109,15 @@ func (t *Timer) arm(at verge.Time, period time.Duration) bool {
 // d, which must be positive, and restarts the grid.
 func (t *Timer) Reset(d time.Duration) bool {
 	prefetch.Line(t) // among a million timers, this nearly halves the time
-	at := after(d)
-	if t.owner.repeats {
-		return t.arm(at, checkPeriod(d))
+	now, o := verge.Now(), t.owner()
+	at, queue := now.Add(max(d, 0)), &o.loop.timers.queue
+	switch {
+	case now < queue.Origin():
+		panic(outsideBubble)
+	case o.repeats:
+		return t.arm(now, at, checkPeriod(d))
 	}
-
-	// Postponing touches the timer alone. Its node stays where it is, and is moved
-	// as the old deadline draws near.
-	old, next := timerState(t.state.Load()), stateFor(at)
-	if old.hasDeadline() && next >= old && t.state.CompareAndSwap(uint64(old), uint64(next)) {
-		return true
-	}
-	return t.arm(at, 0)
+	return queue.Postpone(&t.entry, at) || t.arm(now, at, 0)
 }
 
 // Stop disarms the timer. True means that it was pending and its func will not be
@@ -111,19 +125,35 @@ func (t *Timer) Reset(d time.Duration) bool {
 // not wait for that to end. A repeat is pending until it is stopped, in its own
 // callback too. The loop keeps nothing of a stopped timer.
 func (t *Timer) Stop() bool {
-	ts := &t.owner.loop.timers
+	ts := &t.owner().loop.timers
 	ts.mu.Lock()
-	wasArmed := ts.disarm(t)
+	wasArmed := ts.disarm(&t.entry)
 	ts.mu.Unlock()
 	return wasArmed
 }
 
+// Deadline returns the time at which the timer is due, and false unless it is
+// armed. In its own callback a repeat gives the deadline of its next call; with
+// [FixedDelay], the one that it would have if the callback returned now.
+func (t *Timer) Deadline() (verge.Time, bool) {
+	o := t.owner()
+	ts := &o.loop.timers
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if t.entry.Running() && !o.loop.closing.Load() {
+		return verge.Now().Add(o.period), true
+	}
+	return ts.queue.Deadline(&t.entry)
+}
+
 // Sleep waits for d to pass, with the loop's precision. It returns early with the
-// error of ctx, or [ErrClosed]. It is for other goroutines: in a callback it would
-// wait for itself.
+// error of ctx, or [ErrClosed]. In a callback it returns [ErrInLoop].
 func (l *Loop) Sleep(ctx context.Context, d time.Duration) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if l.InLoop() {
+		return ErrInLoop
 	}
 	fired := make(chan struct{})
 	defer l.AfterFunc(d, func() { close(fired) }).Stop()

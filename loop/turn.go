@@ -1,29 +1,56 @@
 package loop
 
 import (
-	"time"
-
-	"github.com/verge/verge"
-	"github.com/verge/verge/loop/internal/poller"
+	"github.com/verge/verge/internal/budget"
+	"github.com/verge/verge/internal/poller"
 )
 
 // turn is one round of the loop.
 func (l *Loop) turn() error {
-	events, poll, err := l.wait()
+	events, err := l.wait()
 	if err != nil {
 		return err
 	}
-	now := l.beginTurn(poll)
-	l.serve(events)
-	l.resume()
-	l.fireTimers(now)
-	l.fireAttached(now)
-	l.runPosts()
-	l.trim(now)
+	owed := l.serveAndCount(events)
+	for {
+		before := l.stats.calls
+		l.resume()
+		l.fireTimers()
+		l.fireAttached()
+		l.runPosts()
+		ran := int(l.stats.calls - before)
+		if owed -= ran; owed <= 0 || ran == 0 {
+			break
+		}
+	}
+	l.shrink()
 	return nil
 }
 
-// resume gives another share to the work that the last turn left unfinished.
+// maxOwed bounds the extra callbacks that each ready descriptor can add to a turn.
+const maxOwed = 16
+
+// serveAndCount serves the ready descriptors, and returns how many timers, leases
+// and posts that added.
+//
+// Descriptors have no budget, as all must be read before a timeout may fire. So the
+// other parts of a turn get further budgets, until they have run as many callbacks
+// as the descriptors gave them. Otherwise enough busy descriptors would outrun them.
+func (l *Loop) serveAndCount(events []poller.Event) (added int) {
+	if len(events) == 0 {
+		return 0
+	}
+	before := l.backlog()
+	l.serve(events)
+	return min(l.backlog()-before, maxOwed*len(events))
+}
+
+// backlog returns the number of callbacks that the loop has yet to run, due or not.
+func (l *Loop) backlog() int {
+	return l.timers.len() + l.attachedLen() + int(l.leases.Load()) + l.posts.len()
+}
+
+// resume gives another budget to each job that its last one did not finish.
 func (l *Loop) resume() {
 	unfinished := l.unfinished
 	l.unfinished = nil
@@ -32,70 +59,23 @@ func (l *Loop) resume() {
 	}
 }
 
-// A window is when a poll began, and when it should have ended.
-type window struct{ from, to verge.Time }
+func (l *Loop) newBudget() budget.Budget { return budget.Start(l.realTime) }
 
-// beginTurn reads the clock, and returns the time up to which timers are due.
-//
-// That is the reading, if the poll ended when it should. If not, the loop may have
-// been held up since the poll, say for want of a processor. Data may have come
-// meanwhile, so the latest timeouts wait for one more poll.
-func (l *Loop) beginTurn(poll window) verge.Time {
-	now := verge.Now()
-	l.frozen++
-	if l.turnStart.Swap(int64(now)) != int64(now) {
-		l.frozen = 0
+// call runs a callback.
+func (l *Loop) call(f func()) {
+	l.stats.calls++
+	if l.onPanic == nil {
+		f()
+		return
 	}
-	l.dueBy = now
-	if late := now.Sub(poll.to); (late < 0 || late > shareTime) && l.watches.count.Load() > 0 {
-		l.dueBy = poll.from
-	}
-	return l.dueBy
+	l.callGuarded(f)
 }
 
-// wait closes the books on the last turn, then polls, or sleeps until there is
-// something to do.
-func (l *Loop) wait() (events []poller.Event, poll window, err error) {
-	now := verge.Now()
-	l.endTurn(now)
-	until := l.prepareToSleep(now)
-	l.publish()
-	if l.courtesy.yield(now, until > now) {
-		now = verge.Now()
-	}
-
-	if watched := int(l.watches.count.Load()); until > now || watched > 0 {
-		events, err = l.poller.Wait(now, until, watched)
-	}
-	l.markAwake()
-	if until > now {
-		l.stats.own.Wakeups++
-	}
-	return events, window{now, max(now, until)}, err
-}
-
-// A share limits one part of a turn, by count and by time.
-type share struct {
-	spent int
-	ends  verge.Time
-}
-
-const (
-	shareCount = 256
-	shareTime  = 200 * time.Microsecond
-	shareCheck = 16 // units of work for each reading of the clock
-)
-
-// spend counts one unit of work, and reports whether there may be another.
-func (s *share) spend() bool {
-	s.spent++
-	return s.spent%shareCheck != 0 || s.lasts()
-}
-
-func (s *share) lasts() bool {
-	now := verge.Now()
-	if s.spent == shareCheck {
-		s.ends = now.Add(shareTime)
-	}
-	return s.spent < shareCount && now < s.ends
+func (l *Loop) callGuarded(f func()) {
+	defer func() {
+		if p := recover(); p != nil {
+			l.onPanic(p)
+		}
+	}()
+	f()
 }

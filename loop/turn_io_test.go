@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/verge/verge"
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 // onData returns a func that makes a pipe readable, whereupon the loop calls f.

@@ -8,7 +8,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/verge/verge/loop/internal/poller"
+	"github.com/verge/verge/internal/highwater"
+	"github.com/verge/verge/internal/poller"
 )
 
 // A Watcher reports the readiness of one descriptor. Its methods are safe from
@@ -26,7 +27,7 @@ type watches struct {
 	byFD   map[int32]*Watcher
 	serial uint32
 	count  atomic.Int32 // len(byFD)
-	tide   tide
+	size   highwater.Mark
 }
 
 // Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
@@ -59,6 +60,7 @@ func (l *Loop) watchConn(scope *Scope, c syscall.Conn, ev Events, f func(Events)
 
 func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher, error) {
 	needFunc(f != nil)
+	l.mustBeMade()
 	ws := &l.watches
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -87,7 +89,9 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 		ws.byFD = map[int32]*Watcher{}
 	}
 	ws.byFD[w.key.FD] = w
-	ws.count.Add(1)
+	if ws.count.Add(1) == 1 {
+		l.wake() // its sleep may take no account of descriptors
+	}
 	if scope != nil {
 		scope.addWatcher(w)
 	}
@@ -145,12 +149,12 @@ func (w *Watcher) close() error {
 }
 
 func (ws *watches) remove(w *Watcher) {
-	ws.tide.note(len(ws.byFD))
+	ws.size.Note(len(ws.byFD))
 	delete(ws.byFD, w.key.FD)
 	ws.count.Add(-1)
-	if ws.tide.ebbed(len(ws.byFD)) { // a map never shrinks by itself
+	if ws.size.Fallen(len(ws.byFD)) { // a map never shrinks by itself
 		ws.byFD = maps.Collect(maps.All(ws.byFD))
-		ws.tide.settle(len(ws.byFD))
+		ws.size.Reset(len(ws.byFD))
 	}
 }
 
@@ -171,7 +175,7 @@ func (ws *watches) lookup(e poller.Event) (*Watcher, Events) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	w := ws.byFD[e.Key.FD]
-	if w == nil || w.key != e.Key {
+	if w == nil || w.key != e.Key || w.scope != nil && w.scope.closed.Load() {
 		return nil, 0
 	}
 	return w, Events(e.Events) & (w.interest | Hangup | Error)

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
-	"github.com/verge/verge/loop/internal/pollertest"
 )
 
 // eachKernelLoop is like eachLoop, for the back ends that watch descriptors.
@@ -25,7 +25,7 @@ func eachKernelLoop(t *testing.T, test func(*testing.T, *loop.Loop), opts ...loo
 	t.Helper()
 	pollertest.EachKernel(t, func(t *testing.T, b pollertest.Backend) {
 		pollertest.ForbidFDLeaks(t)
-		test(t, start(t, append(opts, use(t, b))...))
+		test(t, start(t, append(opts, use(b))...))
 	})
 }
 

@@ -1,0 +1,81 @@
+// Package alarm makes a runtime timer punctual.
+//
+// A runtime timer is the only way for a sleeping goroutine to get to the head of a
+// run queue, so it is punctual in a busy process. In an idle one it is up to a
+// millisecond late on Linux, where the runtime sleeps in whole milliseconds. An
+// [Alarm] ends that sleep on time, and a [Lead] hides the time that waking takes.
+package alarm
+
+import (
+	"time"
+
+	"github.com/verge/verge"
+)
+
+// backupDelay is how long after an alarm's runtime timer its backup fires.
+const backupDelay = 250 * time.Microsecond
+
+// An Alarm calls a func on a new goroutine at a set time. It may call it twice, or
+// after Stop, so the func must be harmless when there is nothing to do. Make one
+// with [New]. It is for one goroutine at a time.
+//
+// It has up to three timers:
+//
+//   - A runtime timer starts the goroutine.
+//   - A kernel timer is set for the same moment. It wakes no goroutine: it only makes
+//     an idle runtime look at its own timers.
+//   - A backup fires a little later. When two runtime timers fire together, the first
+//     one's goroutine goes to the back of the run queue, which can be 10 ms or more.
+type Alarm struct {
+	timer, backup *time.Timer
+	kernel        *kernelTimer // nil until Open
+}
+
+// New returns a stopped alarm for ring.
+func New(ring func()) *Alarm {
+	a := &Alarm{timer: time.AfterFunc(time.Hour, ring), backup: time.AfterFunc(time.Hour, ring)}
+	a.Stop()
+	return a
+}
+
+// Open adds the kernel timer, if this system has one and it is not open yet. An
+// alarm without it still works, and is as late as package time.
+func (a *Alarm) Open() (err error) {
+	if a.kernel == nil {
+		a.kernel, err = openKernelTimer()
+	}
+	return err
+}
+
+// Set makes the alarm ring at the given time, and not at any that was set before.
+func (a *Alarm) Set(at verge.Time) {
+	d := max(at.Sub(verge.Now()), 0)
+	a.timer.Reset(d)
+	a.backup.Reset(max(d+backupDelay, d)) // the sum can overflow
+	if a.kernel != nil && d > 0 {
+		a.kernel.set(d) // after Reset, so that the runtime's timer is due when this one rings
+	}
+}
+
+// Stop cancels the ringing. The kernel timer is left to run out, which is cheaper.
+func (a *Alarm) Stop() {
+	a.timer.Stop()
+	a.backup.Stop()
+}
+
+// Close stops the alarm, and releases the kernel timer.
+func (a *Alarm) Close() (err error) {
+	a.Stop()
+	if a.kernel != nil {
+		err = a.kernel.close()
+		a.kernel = nil
+	}
+	return err
+}
+
+// FakeClock reports whether the caller is in a testing/synctest bubble. The clock
+// there stands still while anything runs, so it must not be waited out by spinning.
+func FakeClock() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // only == sees that the monotonic reading is missing
+}

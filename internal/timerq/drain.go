@@ -1,0 +1,39 @@
+package timerq
+
+import (
+	"math"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/budget"
+)
+
+// The two ends of time, as deadlines.
+const (
+	Now   = verge.Time(math.MinInt64) // has always passed
+	Never = verge.Time(math.MaxInt64)
+)
+
+// NextPass returns when w needs its next pass, or Never.
+func NextPass[T any](w *verge.Wheel[T]) verge.Time {
+	if at, ok := w.Next(); ok {
+		return at
+	}
+	return Never
+}
+
+// Drain passes the timers of w that are due by now to fire, with their deadlines,
+// until fire returns false or the budget is spent. It makes a pass at each time
+// that Next gives, so no pass makes a long pause.
+func Drain[T any](w *verge.Wheel[T], now verge.Time, b *budget.Budget, fire func(verge.Time, verge.ID, T) bool) {
+	for {
+		at, fired := min(NextPass(w), now), false
+		for id, v := range w.Expired(at) {
+			if fired = true; !fire(at, id, v) || !b.Step() {
+				return
+			}
+		}
+		if at == now || !fired && !b.Spend() {
+			return
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package timerq
+
+import (
+	"sync/atomic"
+
+	"github.com/verge/verge"
+)
+
+// An Entry is one timer. The zero Entry is stopped.
+type Entry[T any] struct {
+	state atomic.Uint64
+	node  verge.ID // its node in the wheel; once collected, the deadline that it had
+	Value T
+}
+
+// A state is one of the constants below, or else a deadline:
+//
+//	63                          1      0
+//	[ 2 + time since the origin ][ lazy ]
+//
+// An entry goes round these states, and Arm and Disarm take it out of any:
+//
+//	stopped -> deadline -> collected -> stopped
+//	                                 -> running -> deadline
+//
+// Two changes need no lock: postponing a lazy deadline, and Claim.
+type state uint64
+
+const (
+	stopped   state = iota
+	collected       // out of the wheel, and about to be called
+	running         // in its callback, and to be armed afterwards
+
+	lazy          state = 1 // the node may be due before the entry is
+	firstDeadline state = 2 << 1
+	lastOffset          = 1<<63 - 3 // stands for Never
+)
+
+func (s state) hasDeadline() bool { return s >= firstDeadline }
+func (s state) isLazy() bool      { return s.hasDeadline() && s&lazy != 0 }
+
+func (e *Entry[T]) load() state { return state(e.state.Load()) }
+
+func (e *Entry[T]) change(from, to state) bool {
+	return e.state.CompareAndSwap(uint64(from), uint64(to))
+}
+
+// Claim stops a collected entry, and reports false if somebody has armed or
+// disarmed it since. It needs no lock.
+func (e *Entry[T]) Claim() bool { return e.change(collected, stopped) }
+
+// Collected reports whether e is collected, and has not been claimed, armed or
+// disarmed since.
+func (e *Entry[T]) Collected() bool { return e.load() == collected }
+
+// Run marks a collected entry as running, in which state it counts as armed.
+func (e *Entry[T]) Run() { e.change(collected, running) }
+
+// Running reports whether e has not been armed or disarmed since Run.
+func (e *Entry[T]) Running() bool { return e.load() == running }
+
+func (q *Queue[T]) stateFor(at verge.Time) state {
+	return firstDeadline + state(min(uint64(at-q.origin), lastOffset))<<1
+}
+
+func (q *Queue[T]) deadlineOf(s state) verge.Time {
+	if offset := verge.Time((s - firstDeadline) >> 1); offset != lastOffset {
+		return q.origin + offset
+	}
+	return Never
+}

@@ -1,0 +1,205 @@
+// Package timerq is the queue of timers behind loop.Timer and precise.AfterFunc.
+// It adds three things to a wheel: a handle that can be armed again and again,
+// postponing without a lock, and giving memory back.
+package timerq
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/budget"
+	"github.com/verge/verge/internal/highwater"
+)
+
+// A Queue holds entries in deadline order. Call Init before use. The caller
+// supplies a lock for every method but Postpone and Origin.
+//
+// Each entry with a deadline has a node in the wheel. A newly armed entry's node is
+// due exactly when the entry is. An entry that is reset becomes lazy: its node may
+// be due sooner, so Postpone has only to raise the deadline in the entry. When the
+// node comes up, the queue reads that deadline and files the node again (lazy.go).
+type Queue[T any] struct {
+	origin   verge.Time // no deadline is before this
+	closed   atomic.Bool
+	realTime bool
+	_        [64]byte // Postpone reads the fields above, so they get their own cache line
+
+	wheel *verge.Wheel[*Entry[T]]
+	clock verge.Time // the wheel's
+	size  highwater.Mark
+
+	// Nodes that must move wait here and move together. One at a time, each node's
+	// cache misses would have to finish before the lock could be released.
+	moves []move
+
+	// While the queue shrinks, the nodes due from frontier on are still in old (shrink.go).
+	old      *verge.Wheel[*Entry[T]]
+	frontier verge.Time
+}
+
+type move struct {
+	node verge.ID
+	to   verge.Time
+}
+
+// A Due is a collected entry.
+type Due[T any] struct {
+	Entry    *Entry[T]
+	Deadline verge.Time
+}
+
+// Init prepares q for deadlines from now on.
+func (q *Queue[T]) Init(now verge.Time, realTime bool) {
+	q.origin, q.clock, q.realTime = now, now, realTime
+	q.wheel = verge.New[*Entry[T]](now)
+}
+
+// Origin returns the time that was given to Init.
+func (q *Queue[T]) Origin() verge.Time { return q.origin }
+
+// Len returns the number of entries that have a deadline.
+func (q *Queue[T]) Len() int {
+	if q.old != nil {
+		return q.wheel.Len() + q.old.Len()
+	}
+	return q.wheel.Len()
+}
+
+// Arm gives e a deadline, and reports whether it was armed already.
+func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
+	if q.closed.Load() {
+		return false
+	}
+	old := e.load()
+	if old.hasDeadline() {
+		e.state.Store(uint64(q.stateFor(at) | lazy))
+		q.move(e, q.ahead(e, now, at))
+		return true
+	}
+	if old == collected { // it may be claimed at this very moment
+		old = state(e.state.Swap(uint64(q.stateFor(at))))
+	} else {
+		e.state.Store(uint64(q.stateFor(at)))
+	}
+	q.schedule(e, at)
+	return old != stopped
+}
+
+// Disarm stops e, and reports whether it was armed.
+func (q *Queue[T]) Disarm(e *Entry[T]) (wasArmed bool) {
+	old := state(e.state.Swap(uint64(stopped)))
+	if q.closed.Load() {
+		return false
+	}
+	if old.hasDeadline() {
+		q.size.Note(q.Len())
+		q.wheelOf(e).Cancel(e.node)
+	}
+	return old != stopped
+}
+
+// Deadline returns the deadline of e, and false if it is stopped or running.
+func (q *Queue[T]) Deadline(e *Entry[T]) (verge.Time, bool) {
+	switch s := e.load(); {
+	case q.closed.Load():
+	case s.hasDeadline():
+		return q.deadlineOf(s), true
+	case s == collected:
+		return verge.Time(e.node), true
+	}
+	return 0, false
+}
+
+func (q *Queue[T]) schedule(e *Entry[T], at verge.Time) { e.node = q.wheelFor(at).Schedule(at, e) }
+
+func (q *Queue[T]) move(e *Entry[T], to verge.Time) {
+	const batch = 64
+	if q.old != nil {
+		q.wheelOf(e).Cancel(e.node)
+		q.schedule(e, to)
+	} else if q.moves = append(q.moves, move{e.node, to}); len(q.moves) == batch {
+		q.makeMoves()
+	}
+}
+
+func (q *Queue[T]) makeMoves() {
+	for _, m := range q.moves {
+		q.wheel.Reset(m.node, m.to)
+	}
+	q.moves = q.moves[:0]
+}
+
+// headStart is how long before a distant deadline Next asks for a call. Entries
+// armed meanwhile for just after that deadline wake nobody, and the wheel needs
+// time to sort a crowd of them.
+const headStart = 125 * time.Millisecond
+
+// Next returns when to call Collect, which is Now while there is housekeeping left.
+//
+// It first refiles the lazy nodes of the near future, or the caller would wake for
+// each of them.
+func (q *Queue[T]) Next(now verge.Time) verge.Time {
+	if q.old != nil {
+		return Now
+	}
+	q.makeMoves()
+	for range budget.Units {
+		at := NextPass(q.wheel)
+		if at == Never {
+			return Never
+		}
+		if at.Sub(now) > 2*headStart {
+			return at.Add(-headStart)
+		}
+		node, e, ok := q.wheel.Peek()
+		if !ok {
+			return at
+		}
+		to := q.refile(e, at)
+		if to == at {
+			return at
+		}
+		q.wheel.Reset(node, to)
+	}
+	return Now
+}
+
+// Collect appends one budget of the entries that are due by now to due, in order.
+// They stay armed until they are claimed.
+func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
+	q.makeMoves()
+	q.size.Note(q.Len())
+	if q.old != nil {
+		now = min(now, q.migrate())
+	}
+	if NextPass(q.wheel) > now {
+		q.clock = max(q.clock, now)
+		for range q.wheel.Expired(now) { // nothing is due; this only moves the clock
+		}
+		return due
+	}
+	b := budget.Start(q.realTime)
+	Drain(q.wheel, now, &b, func(at verge.Time, _ verge.ID, e *Entry[T]) bool {
+		q.clock = at
+		for {
+			s := e.load()
+			deadline := q.deadlineOf(s)
+			if deadline > at {
+				q.schedule(e, q.refile(e, at))
+				return true
+			}
+			if e.change(s, collected) {
+				e.node, due = verge.ID(deadline), append(due, Due[T]{e, deadline})
+				return true
+			}
+		}
+	})
+	return due
+}
+
+// Close stops every entry for good, in constant time.
+func (q *Queue[T]) Close() {
+	q.closed.Store(true)
+	q.wheel, q.old, q.moves = verge.New[*Entry[T]](q.clock), nil, nil
+}

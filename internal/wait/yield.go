@@ -1,0 +1,52 @@
+package wait
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/verge/verge"
+)
+
+const (
+	// timeSlice is how long a Waiter's goroutine keeps its processor at a stretch.
+	// The runtime preempts it after 10 ms.
+	timeSlice = 5 * time.Millisecond
+
+	// contendedSlice takes its place while other goroutines wait for a processor.
+	// They then get as long again, or at least minYield if a deadline comes first.
+	contendedSlice = time.Millisecond
+	minYield       = contendedSlice / 4
+)
+
+// scheduled records that the scheduler has just given the goroutine a new time
+// slice, and returns the time.
+func (w *Waiter) scheduled() verge.Time {
+	w.runningSince = verge.Now()
+	w.yieldAt = w.runningSince.Add(contendedSlice)
+	return w.runningSince
+}
+
+// yield lets other goroutines run, if this one has had its processor for a while
+// and any need it. It returns the time afterwards.
+func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
+	if now < w.yieldAt || !w.realTime {
+		return now
+	}
+	switch l := w.gauge.read(); {
+	case l.waiting && l.full:
+		// A stand-in goes to the back of the queue. The park ends when that has had
+		// its turn, or by the alarm if the queue is long.
+		go w.standIn()
+		return w.park(min(max(deadline, now.Add(minYield)), now.Add(contendedSlice)))
+	case !l.waiting && now.Sub(w.runningSince) >= timeSlice:
+		runtime.Gosched()
+		return w.scheduled()
+	}
+	w.yieldAt = now.Add(minYield)
+	return verge.Now()
+}
+
+func (w *Waiter) standIn() {
+	runtime.Gosched()
+	w.unpark()
+}

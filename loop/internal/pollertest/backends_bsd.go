@@ -1,7 +1,0 @@
-//go:build darwin || dragonfly || freebsd || netbsd || openbsd
-
-package pollertest
-
-import "github.com/verge/verge/loop/internal/poller"
-
-var kernelBackends = []Backend{{Name: "kqueue", Open: poller.Open}}
