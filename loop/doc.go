@@ -7,8 +7,7 @@
 // Everything here is safe from any goroutine, except the wheels from [Attach].
 // Callbacks run one at a time on the loop's thread, never under a lock, and may
 // call anything in this package. A callback that blocks holds up all the others, so
-// it must not wait for [Loop.Done], nor for a goroutine or a loop that is waiting
-// for this one.
+// it must not wait for [Loop.Done], nor for a goroutine that is waiting for the loop.
 //
 // A panic in a callback ends the program, unless there is a [WithPanicHandler].
 // A nil callback panics at the call that is given it.

@@ -16,7 +16,8 @@ var (
 	ErrRunning = errors.New("loop: already running")
 
 	// ErrInLoop means that a callback called [Loop.Sleep], or [Loop.PostWait] on a full
-	// queue. Either would wait for the loop that the callback is holding up.
+	// queue. Either would wait for the loop that the callback is holding up. Those two
+	// and [Loop.Do] also return it where loops would wait for each other.
 	ErrInLoop = errors.New("loop: a callback cannot wait for its own loop")
 
 	// ErrWatched means that the descriptor has a watcher on this loop.

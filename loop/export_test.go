@@ -23,3 +23,10 @@ func (i *Idle[T]) History() (n int) {
 	}
 	return n
 }
+
+// Copied returns how many leases a call of All that is under way has copied.
+func (i *Idle[T]) Copied() int {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return len(i.snapshot.leases)
+}

@@ -10,8 +10,8 @@ import (
 )
 
 // A Group is a set of running loops that share a load. If one of them fails or is
-// closed, all are closed, so that no part of the load goes unserved in silence. Its methods
-// are safe from any goroutine.
+// closed, all are closed, so that no part of the load goes unserved in silence. Its
+// methods are safe from any goroutine.
 type Group struct {
 	loops []*Loop
 	seed  maphash.Seed
@@ -64,12 +64,24 @@ func (g *Group) await() {
 func (g *Group) Loops() []*Loop { return slices.Clone(g.loops) }
 
 // Next returns the loops in rotation.
-func (g *Group) Next() *Loop { return g.loops[(g.turn.Add(1)-1)%uint64(len(g.loops))] }
+func (g *Group) Next() *Loop { return g.loops[(g.turn.Add(1)-1)%g.size()] }
+
+func (g *Group) size() uint64 {
+	g.mustBeMade()
+	return uint64(len(g.loops))
+}
+
+func (g *Group) mustBeMade() {
+	if g.done == nil {
+		panic("loop: a Group must be made by StartGroup")
+	}
+}
 
 // Index returns the number of the loop for an address or other stable key. The
 // hash is seeded at random for each group, so a remote peer cannot choose its loop.
 func (g *Group) Index(key []byte) int {
-	return int(maphash.Bytes(g.seed, key) % uint64(len(g.loops)))
+	n := g.size()
+	return int(maphash.Bytes(g.seed, key) % n)
 }
 
 // For returns the loop that [Group.Index] picks.
@@ -93,7 +105,10 @@ func (g *Group) Close() error {
 }
 
 // Done returns a channel that is closed once every loop has stopped.
-func (g *Group) Done() <-chan struct{} { return g.done }
+func (g *Group) Done() <-chan struct{} {
+	g.mustBeMade()
+	return g.done
+}
 
 // Err returns the errors of the loops that have stopped, joined.
 func (g *Group) Err() error {

@@ -150,10 +150,10 @@ func (i *Idle[T]) stop(e *Lease) bool {
 func (i *Idle[T]) enter(e leased[T], timeout time.Duration) {
 	c := i.classFor(timeout)
 	if c.leases++; c.leases == 1 {
-		now := max(verge.Now(), i.loop.TurnStart())
+		now := max(verge.Now(), i.loop.TurnStart()) // in a bubble, Now is long past
 		c.begin(now)
 		c.nextTick = min(now.Add(c.tick), i.armedAt) // in step with the other clocks
-		i.armBy(c.nextTick)
+		i.armBy(now, c.nextTick)
 	}
 	e.lease.timeout = timeout
 	e.lease.clock.Store(&c.leaseClock)
@@ -210,9 +210,9 @@ func (i *Idle[T]) classFor(timeout time.Duration) *leaseClass[T] {
 	return c
 }
 
-func (i *Idle[T]) armBy(at verge.Time) {
+func (i *Idle[T]) armBy(now, at verge.Time) {
 	if at < i.armedAt {
 		i.armedAt = at
-		i.timer.arm(at, at, 0)
+		i.timer.arm(now, at, 0)
 	}
 }

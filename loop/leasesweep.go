@@ -78,7 +78,7 @@ func (i *Idle[T]) tick() {
 		if c.nextTick <= now {
 			c.advance(now)
 		}
-		i.armBy(c.nextTick)
+		i.armBy(now, c.nextTick)
 	}
 	if !i.resuming {
 		i.sweep()

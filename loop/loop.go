@@ -71,7 +71,7 @@ func newLoop(c config) (*Loop, error) {
 		config: c, realTime: !alarm.FakeClock(), poller: p,
 		closed: make(chan struct{}), done: make(chan struct{}), shrinkAt: never,
 	}
-	if l.waiter, err = wait.New(p, &l.watches.count, c.spin); err != nil {
+	if l.waiter, err = wait.New(p, wait.Config{Spin: c.spin, Slack: c.slack, Watched: &l.watches.count}); err != nil {
 		return nil, wrap(err)
 	}
 	l.sleepUntil.Store(awake)
@@ -164,13 +164,14 @@ func (l *Loop) mustBeMade() {
 	}
 }
 
-const outsideBubble = "loop: a loop made outside a testing/synctest bubble cannot time anything inside it"
+const outsideBubble = "loop: a loop made outside a testing/synctest bubble cannot be timed or waited for inside it"
 
 // readClock is Now for the arming of a timer. Inside a testing/synctest bubble the
 // clock reads decades before a loop that was made outside it.
 func (l *Loop) readClock() verge.Time {
 	now := verge.Now()
 	if now < l.timers.queue.Origin() {
+		l.mustBeMade()
 		panic(outsideBubble)
 	}
 	return now

@@ -20,15 +20,13 @@ func (l *Loop) PostWait(ctx context.Context, f func()) error {
 		if err := l.Post(f); !errors.Is(err, ErrFull) {
 			return err
 		}
-		if l.InLoop() {
-			return ErrInLoop
-		}
 		if room := l.posts.awaitRoom(l.postLimit); room != nil {
-			select {
-			case <-room:
-			case <-l.closed:
-			case <-ctx.Done():
+			w, err := l.beginWait(ctx, room, l.closed)
+			if err != nil {
+				return err
 			}
+			_ = w.wait() // the next round returns its error
+			w.end()
 		}
 	}
 	return ctx.Err()
@@ -68,34 +66,20 @@ func (l *Loop) Do(ctx context.Context, f func()) error {
 		l.call(f)
 		return nil
 	}
+	l.readClock() // the loop could not close a channel of another bubble
 	ran := make(chan struct{})
-	err := l.Post(func() {
+	w, err := l.beginWait(ctx, ran, l.done)
+	if err != nil {
+		return err
+	}
+	defer w.end()
+	if err := l.Post(func() {
 		if ctx.Err() == nil {
 			l.call(f)
 			close(ran)
 		}
-	})
-	if err != nil {
+	}); err != nil {
 		return err
 	}
-	select {
-	case <-ran:
-	case <-ctx.Done():
-		err = ctx.Err()
-	case <-l.done:
-		err = ErrClosed
-	}
-	if isClosed(ran) {
-		return nil
-	}
-	return err
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
+	return w.wait()
 }

@@ -160,3 +160,39 @@ func TestSleep(t *testing.T) {
 		wantErr(t, "Sleep", l.Sleep(t.Context(), math.MaxInt64), loop.ErrClosed)
 	})
 }
+
+func TestPostWaitWaitsForRoom(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		var got []int
+		for i := range 10 {
+			must(t, l.PostWait(t.Context(), func() {
+				time.Sleep(ms)
+				got = append(got, i)
+			}))
+		}
+		pass(time.Second)
+		wantSlice(t, "the order", got, upTo(10)...)
+
+		resume := stall(t, l)
+		must(t, l.Post(nop))
+		ctx, cancel := context.WithTimeout(t.Context(), ms)
+		defer cancel()
+		wantErr(t, "PostWait", l.PostWait(ctx, forbidden(t, "a post that timed out")), context.DeadlineExceeded)
+		time.AfterFunc(ms, func() { check(t, l.Close()) })
+		wantErr(t, "PostWait", l.PostWait(t.Context(), forbidden(t, "a post after Close")), loop.ErrClosed)
+		resume()
+	}, loop.WithPostLimit(1))
+}
+
+func TestPostWaitFromManyGoroutinesLosesNothing(t *testing.T) {
+	eachLoop(t, func(t *testing.T, l *loop.Loop) {
+		ran := 0
+		together(4, func(int) {
+			for range rounds(500) {
+				check(t, l.PostWait(t.Context(), func() { ran++ }))
+			}
+		})
+		shut(t, l)
+		wantEqual(t, "the number run", ran, 4*rounds(500))
+	}, loop.WithPostLimit(3))
+}

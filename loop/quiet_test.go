@@ -106,3 +106,36 @@ func TestPostponedTimersDoNotWakeTheLoopOneByOne(t *testing.T) {
 		}
 	})
 }
+
+// A loop that had to run to set its own alarm could be left in a run queue.
+func TestAnEarlierDeadlineShortensASleepWithoutEndingIt(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		j := newJournal()
+		pass(0)
+		before := l.Stats().Turns
+		for _, d := range []time.Duration{9 * ms, 5 * ms, 2 * ms} {
+			l.AfterFunc(d, j.note("timer"))
+		}
+		pass(ms)
+		wantEqual(t, "Turns", l.Stats().Turns, before)
+		pass(time.Second)
+		j.want(t, "timer@2ms", "timer@5ms", "timer@9ms")
+	})
+}
+
+func TestSlackMakesNearDeadlinesShareAWakeUp(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		for i := range time.Duration(1000) {
+			due := l.Now().Add(ms + i*100*us)
+			l.AfterFunc(ms+i*100*us, func() {
+				if late := l.Now().Sub(due); late < 0 || late > 5*ms {
+					t.Errorf("timer %d is %v late", i, late)
+				}
+			})
+		}
+		pass(time.Second)
+		if s := l.Stats(); s.Fired != 1000 || s.Wakeups > 25 {
+			t.Errorf("%d wake-ups to fire %d timers", s.Wakeups, s.Fired)
+		}
+	}, loop.WithSlack(5*ms))
+}

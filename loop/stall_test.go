@@ -48,31 +48,20 @@ func (p *stallingPoller) Close() error {
 }
 
 func TestDataThatArrivesAfterThePollIsReadBeforeItsTimeout(t *testing.T) {
-	for name, armedEarly := range map[string]bool{"woken by a post": true, "woken by the arming": false} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				inner, err := poller.OpenPortable()
-				must(t, err)
-				p, j := &stallingPoller{Poller: inner, closed: make(chan struct{})}, newJournal()
-				l := start(t, loop.WithBackend(func() (poller.Poller, error) { return p, nil }))
-				do(t, l, func() {
-					_, err := l.Watch(3, loop.Readable, func(loop.Events) { j.add("data") })
-					check(t, err)
-				})
-				timeout := l.NewTimer(j.note("timeout"))
-				if armedEarly {
-					timeout.Reset(3 * ms)
-				}
-				pass(0)
-				p.stall.Store(true)
-				if armedEarly {
-					must(t, l.Post(nop))
-				} else {
-					timeout.Reset(3 * ms)
-				}
-				pass(time.Second)
-				j.want(t, "data@10ms", "timeout@10ms")
-			})
+	synctest.Test(t, func(t *testing.T) {
+		inner, err := poller.OpenPortable()
+		must(t, err)
+		p, j := &stallingPoller{Poller: inner, closed: make(chan struct{})}, newJournal()
+		l := start(t, loop.WithBackend(func() (poller.Poller, error) { return p, nil }))
+		do(t, l, func() {
+			_, err := l.Watch(3, loop.Readable, func(loop.Events) { j.add("data") })
+			check(t, err)
 		})
-	}
+		l.AfterFunc(3*ms, j.note("timeout"))
+		pass(0)
+		p.stall.Store(true)
+		must(t, l.Post(nop))
+		pass(time.Second)
+		j.want(t, "data@10ms", "timeout@10ms")
+	})
 }

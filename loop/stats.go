@@ -18,7 +18,7 @@ type Stats struct {
 	Fired     uint64        // timers called
 	Turns     uint64        // rounds of the loop
 	Wakeups   uint64        // sleeps that have ended
-	WakeCalls uint64        // times that somebody had to interrupt a sleep
+	WakeCalls uint64        // times that somebody had to end or shorten a sleep
 	Busy      time.Duration // time in turns that ran a callback
 	Lateness  Histogram     // from each deadline to the start of its callback
 }

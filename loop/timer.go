@@ -100,7 +100,7 @@ func (t *Timer) arm(now, at verge.Time, period time.Duration) bool {
 	}
 	wasArmed := l.timers.arm(&t.entry, now, at)
 	l.timers.mu.Unlock()
-	l.wakeBy(at)
+	l.wakeFor(now, at)
 	return wasArmed
 }
 
@@ -152,20 +152,12 @@ func (l *Loop) Sleep(ctx context.Context, d time.Duration) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if l.InLoop() {
-		return ErrInLoop
-	}
 	fired := make(chan struct{})
-	defer l.AfterFunc(d, func() { close(fired) }).Stop()
-	select {
-	case <-fired:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-l.closed:
-		if isClosed(fired) {
-			return nil
-		}
-		return ErrClosed
+	w, err := l.beginWait(ctx, fired, l.closed)
+	if err != nil {
+		return err
 	}
+	defer w.end()
+	defer l.AfterFunc(d, func() { close(fired) }).Stop()
+	return w.wait()
 }

@@ -367,3 +367,30 @@ func TestMisuseOfTimersPanicsAtTheCall(t *testing.T) {
 		wantEqual(t, "Stop of the repeat", repeat.Stop(), true)
 	})
 }
+
+func TestDeadlineIsKnownWhileATimerIsArmed(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		began := l.Now()
+		want := func(timer *loop.Timer, after time.Duration, armed bool) {
+			t.Helper()
+			if at, ok := timer.Deadline(); ok != armed || ok && at != began.Add(after) {
+				t.Errorf("Deadline is %v, %t; want %v, %t", at.Sub(began), ok, after, armed)
+			}
+		}
+		var timer, repeat *loop.Timer
+		timer = l.NewTimer(func() { want(timer, 0, false) })
+		want(timer, 0, false)
+		for _, d := range []time.Duration{time.Second, time.Minute, time.Hour, ms} {
+			timer.Reset(d)
+			want(timer, d, true)
+		}
+		do(t, l, func() { repeat = l.EveryFunc(2*ms, func() { want(repeat, 4*ms, true) }) })
+		pass(3 * ms)
+		want(timer, 0, false)
+		repeat.Stop()
+		want(repeat, 0, false)
+		timer.Reset(day)
+		shut(t, l)
+		want(timer, 0, false)
+	})
+}

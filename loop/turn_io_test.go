@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/verge/verge"
 	"github.com/verge/verge/internal/pollertest"
 	"github.com/verge/verge/loop"
 )
@@ -92,30 +91,12 @@ func TestInputGoesOnAmongTooManyRepeats(t *testing.T) {
 
 func TestACrowdFallingDueDoesNotShutOutInput(t *testing.T) {
 	n := scaled(500_000)
-	for name, crowd := range map[string]func(l *loop.Loop, each func()){
-		"timers": func(l *loop.Loop, each func()) {
-			for range n {
-				l.AfterFunc(0, each)
-			}
-		},
-		"attached timers": func(l *loop.Loop, each func()) {
-			w := loop.Attach(l, func(verge.ID, int) { each() })
-			for i := range n {
-				w.Schedule(l.TurnStart(), i)
-			}
-		},
-		"leases": func(l *loop.Loop, each func()) {
-			idle := loop.NewIdle(l, ms, func(int) { each() })
-			for i := range n {
-				idle.Add(i)
-			}
-		},
-	} {
+	for name, crowd := range crowds {
 		t.Run(name, func(t *testing.T) {
 			l, fired, firedBeforeRead := start(t), 0, make(chan int, 1)
 			send := onData(t, l, func() { firedBeforeRead <- fired })
 			do(t, l, func() {
-				crowd(l, func() {
+				crowd(l, n, func() {
 					if fired++; fired == 1 {
 						send()
 					}
@@ -126,4 +107,45 @@ func TestACrowdFallingDueDoesNotShutOutInput(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTimersAndPostsKeepUpWithBusyDescriptors(t *testing.T) {
+	const descriptors = 200
+	for _, name := range []string{"timers", "posts"} {
+		t.Run(name, func(t *testing.T) {
+			l, done := start(t), newSignal()
+			asked, ran, worst := 0, 0, 0
+			do(t, l, func() {
+				for range descriptors {
+					_, w := pollertest.Pipe(t)
+					watch(t, l, w, loop.Writable, func(loop.Events) {
+						crowds[name](l, 3, func() { ran++ })
+						asked += 3
+						if worst = max(worst, asked-ran); asked > 100*3*descriptors {
+							check(t, l.Close())
+							done.raise()
+						}
+					})
+				}
+			})
+			done.await(t)
+			shut(t, l)
+			if worst > 4*3*descriptors {
+				t.Errorf("%d waited at once", worst)
+			}
+		})
+	}
+}
+
+func TestAnIdleWatcherChangesNoOrder(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		onData(t, l, nop)
+		for range rounds(100) {
+			got := make(chan string, 2)
+			time.Sleep(100 * us)
+			l.AfterFunc(0, func() { got <- "timer" })
+			must(t, l.Post(func() { got <- "post" }))
+			wantSlice(t, "the order", []string{receive(t, got), receive(t, got)}, "timer", "post")
+		}
+	})
 }

@@ -17,61 +17,61 @@ const (
 func (l *Loop) wait() ([]poller.Event, error) {
 	now := verge.Now()
 	l.countTurn(now)
-	earliest, latest := l.prepareToSleep(now)
+	deadline := l.prepareToSleep(now)
 	l.publishStats()
 
-	start, events, err := l.waiter.Wait(earliest, latest)
+	start, events, err := l.waiter.Wait(deadline)
 	if l.sleepUntil.Load() != awake {
 		l.sleepUntil.Store(awake)
 	}
 	l.turnStart.Store(int64(start))
-	if latest > now {
+	if deadline != asap {
 		l.stats.own.Wakeups++
 	}
 	return events, err
 }
 
-// prepareToSleep returns the times between which the wait should end. They differ
-// by the slack.
+// prepareToSleep returns the deadline of the wait, which is asap if there is work to do.
 //
 // No wake-up is lost: the loop says that it sleeps and then takes a last look for
 // work, while others add their work and then look whether it sleeps.
-func (l *Loop) prepareToSleep(now verge.Time) (earliest, latest verge.Time) {
-	earliest = min(l.nextAttached(), l.shrinkAt)
+func (l *Loop) prepareToSleep(now verge.Time) verge.Time {
+	deadline := min(l.nextAttached(), l.shrinkAt)
 	if len(l.unfinished) > 0 || l.posts.len() > 0 {
-		return asap, asap
+		return asap
 	}
 
 	l.timers.mu.Lock()
-	earliest = min(earliest, l.timers.next(now))
-	if latest = earliest; earliest > l.TurnStart() { // else the last turn's budget left it behind
-		latest = earliest.Add(l.slack)
-	}
-	if latest > now {
-		l.sleepUntil.Store(int64(earliest))
+	deadline = min(deadline, l.timers.next(now))
+	// What the last turn's budget left behind gets no slack.
+	sleeps := deadline > l.TurnStart() && deadline.Add(l.slack) > now
+	if sleeps {
+		l.sleepUntil.Store(int64(deadline))
 	}
 	l.timers.mu.Unlock()
 
-	if latest > now && (l.posts.len() > 0 || l.closing.Load() || l.shrinkWanted.Load() && l.shrinkAt == never) {
-		return asap, asap
+	if !sleeps || l.posts.len() > 0 || l.closing.Load() || l.shrinkWanted.Load() && l.shrinkAt == never {
+		return asap
 	}
-	return earliest, latest
+	return deadline
 }
 
-// wake makes the loop take a turn.
-func (l *Loop) wake() { l.wakeBy(asap) }
-
-// wakeBy makes the loop take a turn by the given time.
-func (l *Loop) wakeBy(at verge.Time) {
-	if until := l.sleepUntil.Load(); int64(at) < until {
-		l.interrupt(until)
-	}
-}
-
-// interrupt ends a sleep. Of all who ask during one sleep, only the first does anything.
-func (l *Loop) interrupt(until int64) {
-	if l.sleepUntil.CompareAndSwap(until, awake) {
+// wake makes the loop take a turn. Of all who call it during one sleep, only the
+// first does anything.
+func (l *Loop) wake() {
+	if l.sleepUntil.Load() != awake && l.sleepUntil.Swap(awake) != awake {
 		l.stats.wakeCalls.Add(1)
 		l.waiter.Wake()
+	}
+}
+
+// wakeFor makes the loop wake up in time for a timer that has just been armed.
+func (l *Loop) wakeFor(now, deadline verge.Time) {
+	for until := l.sleepUntil.Load(); int64(deadline) < until; until = l.sleepUntil.Load() {
+		if at := timerq.WakeTime(now, deadline); l.sleepUntil.CompareAndSwap(until, int64(at)) {
+			l.stats.wakeCalls.Add(1)
+			l.waiter.WakeBy(at)
+			return
+		}
 	}
 }

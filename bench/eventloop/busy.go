@@ -64,7 +64,7 @@ func Busy() measure.Suite {
 	s := measure.Suite{
 		Name:    "Busy",
 		Title:   "Timers about 1 ms apart beside a load that fills n processors, and the load's time per unit of work",
-		Metrics: []measure.Metric{P50, P99, LoadWall, LoadCPU},
+		Metrics: []measure.Metric{P50, P99, P999, LoadWall, LoadCPU},
 		Rounds:  3,
 	}
 	add := func(work string, procs int, experiment func(afterFunc) measure.Figures) {

@@ -82,6 +82,9 @@ func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
 	} else {
 		e.state.Store(uint64(q.stateFor(at)))
 	}
+	if q.Len() == 0 && now.Sub(q.clock) > staleClock {
+		q.moveClock(now)
+	}
 	q.schedule(e, at)
 	return old != stopped
 }
@@ -130,10 +133,16 @@ func (q *Queue[T]) makeMoves() {
 	q.moves = q.moves[:0]
 }
 
-// headStart is how long before a distant deadline Next asks for a call. Entries
-// armed meanwhile for just after that deadline wake nobody, and the wheel needs
+// WakeTime returns when to wake up for a deadline. That is a while before a distant
+// one: entries armed meanwhile for just after it wake nobody, and the wheel needs
 // time to sort a crowd of them.
-const headStart = 125 * time.Millisecond
+func WakeTime(now, deadline verge.Time) verge.Time {
+	const headStart = 125 * time.Millisecond
+	if deadline != Never && deadline.Sub(now) > 2*headStart {
+		return deadline.Add(-headStart)
+	}
+	return deadline
+}
 
 // Next returns when to call Collect, which is Now while there is housekeeping left.
 //
@@ -146,11 +155,8 @@ func (q *Queue[T]) Next(now verge.Time) verge.Time {
 	q.makeMoves()
 	for range budget.Units {
 		at := NextPass(q.wheel)
-		if at == Never {
-			return Never
-		}
-		if at.Sub(now) > 2*headStart {
-			return at.Add(-headStart)
+		if wake := WakeTime(now, at); wake < at {
+			return wake
 		}
 		node, e, ok := q.wheel.Peek()
 		if !ok {
@@ -174,9 +180,7 @@ func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 		now = min(now, q.migrate())
 	}
 	if NextPass(q.wheel) > now {
-		q.clock = max(q.clock, now)
-		for range q.wheel.Expired(now) { // nothing is due; this only moves the clock
-		}
+		q.moveClock(now)
 		return due
 	}
 	b := budget.Start(q.realTime)
@@ -196,6 +200,17 @@ func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 		}
 	})
 	return due
+}
+
+// staleClock is how far an empty wheel's clock may fall behind. The further it does,
+// the more often new nodes must be sorted before they are due.
+const staleClock = 100 * time.Millisecond
+
+// moveClock raises the wheel's clock to a time by which nothing is due.
+func (q *Queue[T]) moveClock(now verge.Time) {
+	q.clock = max(q.clock, now)
+	for range q.wheel.Expired(now) { // yields nothing
+	}
 }
 
 // Close stops every entry for good, in constant time.

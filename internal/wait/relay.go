@@ -71,8 +71,8 @@ func (r *relay) await() {
 
 func (r *relay) probe() {
 	r.mu.Lock()
-	ready := r.until != parkOver && r.poller.Ready()
-	if r.until != parkOver && !ready {
+	ready := r.until != notParked && r.poller.Ready()
+	if r.until != notParked && !ready {
 		r.cover(r.gauge.read().waiting)
 	}
 	r.mu.Unlock()
@@ -81,13 +81,11 @@ func (r *relay) probe() {
 	}
 }
 
-const parkOver = -poller.Forever
-
 // pause ends the probing. An Await goes on, and serves the next park too.
 func (r *relay) pause() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.until = parkOver; r.timer != nil {
+	if r.until = notParked; r.timer != nil {
 		r.timer.Stop()
 	}
 }

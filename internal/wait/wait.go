@@ -37,39 +37,53 @@ const (
 	minSleep = 5 * time.Microsecond
 )
 
-// A Waiter waits on behalf of one goroutine. Only Wake is safe from others.
+// A Config has the settings of a Waiter.
+type Config struct {
+	Spin  time.Duration // the least time to spin before a deadline
+	Slack time.Duration // how long after its deadline a wait may end
+
+	// Watched counts the poller's descriptors. Whoever raises it from zero calls Wake.
+	Watched *atomic.Int32
+}
+
+// A Waiter waits on behalf of one goroutine. Only Wake and WakeBy are safe from others.
 type Waiter struct {
+	Config
 	poller   poller.Poller
-	blocker  poller.Blocker // the same, or nil if it cannot block
-	watched  *atomic.Int32  // how many descriptors the poller has
-	spin     time.Duration
 	realTime bool
 
 	woken    atomic.Bool
+	limit    atomic.Int64  // the earliest time given to WakeBy during this wait
 	signal   chan struct{} // ends a park
 	blocking atomic.Bool
-	wakeMu   sync.Mutex // keeps Wake from a poller that is being closed
 
-	alarm               *alarm.Alarm
-	parkLead, blockLead alarm.Lead
-	relay               relay
-	gauge               gauge
+	mu          sync.Mutex
+	blocker     poller.Blocker // the poller, or nil if it cannot block or is closed
+	alarm       *alarm.Alarm
+	parkLead    alarm.Lead // only the waiting goroutine writes it
+	parkedUntil verge.Time // or notParked
+	advances    int        // how often WakeBy has set the alarm during this park
 
+	blockLead    alarm.Lead
+	relay        relay
+	gauge        gauge
 	interrupted  bool       // the last sleep was ended within maxBlock, so the next may be
 	runningSince verge.Time // when the scheduler last gave this goroutine a time slice
 	yieldAt      verge.Time // when to look whether others need its processor
 }
 
-// New returns a Waiter that owns p, even if it fails. It spins for at least the
-// given time before each deadline. Whoever raises watched from zero must call Wake.
-func New(p poller.Poller, watched *atomic.Int32, spin time.Duration) (*Waiter, error) {
-	w := &Waiter{poller: p, watched: watched, signal: make(chan struct{}, 1), realTime: !alarm.FakeClock()}
+const notParked = -poller.Forever
+
+// New returns a Waiter that owns p, even if it fails.
+func New(p poller.Poller, c Config) (*Waiter, error) {
+	w := &Waiter{Config: c, poller: p, realTime: !alarm.FakeClock(), signal: make(chan struct{}, 1), parkedUntil: notParked}
+	w.limit.Store(int64(poller.Forever))
 	w.alarm = alarm.New(w.unpark)
 	w.relay = relay{poller: p, unpark: w.unpark}
 	if !w.realTime {
+		w.Spin = 0
 		return w, nil
 	}
-	w.spin = spin
 	if w.blocker, _ = p.(poller.Blocker); w.blocker != nil {
 		if err := w.alarm.Open(); err != nil {
 			return nil, errors.Join(err, w.Close())
@@ -78,34 +92,45 @@ func New(p poller.Poller, watched *atomic.Int32, spin time.Duration) (*Waiter, e
 	return w, nil
 }
 
-// Wait returns once Wake is called, a descriptor is ready, or a time from earliest
-// to latest has come.
+// Wait returns once Wake is called, a descriptor is ready, or the deadline has come.
 //
 // It reads the clock and then polls, so whatever was ready by the time that it
 // returns is among the events, however long the goroutine was held up.
-func (w *Waiter) Wait(earliest, latest verge.Time) (now verge.Time, events []poller.Event, err error) {
+func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Event, err error) {
 	began := verge.Now()
 	for now = began; ; now = verge.Now() {
-		p := w.plan(began, now, latest)
+		deadline = min(deadline, verge.Time(w.limit.Load()))
+		p := w.plan(began, now, deadline.Add(w.Slack))
 		switch p.way {
 		case spin:
-			now = w.yield(now, latest)
+			now = w.yield(now, deadline)
 		case block:
-			now, err = w.block(now, p.until)
+			now, err = w.block(now, p.until, deadline)
 		case park:
-			now, err = w.parkAndWatch(p.until, p.busy)
+			now, err = w.parkAndWatch(p.until, deadline, p.busy)
 		}
-		if n := int(w.watched.Load()); err == nil && (n > 0 || p.way == block) {
+		if n := int(w.Watched.Load()); err == nil && (n > 0 || p.way == block) {
 			events, err = w.poller.Poll(n)
 		}
 		interrupted := len(events) > 0 || w.woken.Load() && w.woken.Swap(false)
-		if interrupted || err != nil || now >= earliest {
-			if began < latest {
+		if interrupted || err != nil || now >= deadline {
+			if began < deadline {
 				w.interrupted = interrupted && now.Sub(began) < maxBlock
+			}
+			if w.advancedFrom(poller.Forever) {
+				w.limit.Store(int64(poller.Forever))
 			}
 			return now, events, err
 		}
 	}
+}
+
+// Close releases the poller and the alarm. No Wait may be in progress.
+func (w *Waiter) Close() error {
+	w.mu.Lock()
+	w.blocker = nil
+	w.mu.Unlock()
+	return errors.Join(w.alarm.Close(), w.poller.Close(), w.relay.join())
 }
 
 // A plan is one step of a wait.
@@ -130,7 +155,7 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 		return plan{way: spin}
 	case !w.realTime:
 		return plan{way: park, until: deadline}
-	case deadline.Sub(now)-minSleep <= max(w.spin, time.Duration(w.blockLead)):
+	case deadline.Sub(now)-minSleep <= max(w.Spin, time.Duration(w.blockLead)):
 		return plan{way: spin}
 	}
 
@@ -143,7 +168,7 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 	brief = brief && w.blocker != nil && now.Sub(w.runningSince) < timeSlice
 
 	var l load
-	if brief || w.watched.Load() > 0 {
+	if brief || w.Watched.Load() > 0 {
 		l = w.gauge.read()
 	}
 	if brief && l.admitBlocker() {
@@ -160,77 +185,5 @@ func (w *Waiter) ahead(deadline verge.Time, lead alarm.Lead) verge.Time {
 	if deadline == poller.Forever {
 		return deadline
 	}
-	return deadline.Add(-max(w.spin, time.Duration(lead)))
-}
-
-// block sleeps in the kernel, and returns the time afterwards.
-func (w *Waiter) block(now, until verge.Time) (_ verge.Time, err error) {
-	w.blocking.Store(true)
-	if !w.woken.Load() { // else Wake may have taken this for a park
-		err = w.blocker.Block(now, until)
-	}
-	w.blocking.Store(false)
-	blockers.Add(-1)
-	if now = verge.Now(); now >= until {
-		w.blockLead.Observe(now.Sub(until))
-	}
-	return now, err
-}
-
-// parkAndWatch is park, which a ready descriptor ends too.
-func (w *Waiter) parkAndWatch(until verge.Time, busy bool) (verge.Time, error) {
-	if w.watched.Load() > 0 {
-		defer w.relay.pause()
-		if err := w.relay.start(busy, until); err != nil {
-			return verge.Now(), err
-		}
-	}
-	now := w.park(until)
-	if now >= until {
-		w.parkLead.Observe(now.Sub(until))
-	}
-	return now, nil
-}
-
-// park frees the processor until unpark or the given time, and returns the time
-// afterwards. It may return sooner.
-func (w *Waiter) park(until verge.Time) verge.Time {
-	if until != poller.Forever {
-		w.alarm.Set(until)
-		defer w.alarm.Stop()
-	}
-	<-w.signal
-	return w.scheduled()
-}
-
-// unpark ends the current park, or else the next.
-func (w *Waiter) unpark() {
-	select {
-	case w.signal <- struct{}{}:
-	default:
-	}
-}
-
-// Wake ends the current Wait, or else the next.
-func (w *Waiter) Wake() {
-	if w.woken.Swap(true) {
-		return
-	}
-	if !w.blocking.Load() {
-		w.unpark()
-		return
-	}
-	w.wakeMu.Lock()
-	defer w.wakeMu.Unlock()
-	if w.blocker != nil {
-		w.blocker.Wake()
-	}
-}
-
-// Close releases the poller and the alarm. No Wait may be in progress.
-func (w *Waiter) Close() error {
-	w.wakeMu.Lock()
-	w.blocker = nil
-	w.wakeMu.Unlock()
-	return errors.Join(w.alarm.Close(), w.poller.Close(), w.relay.join())
+	return deadline.Add(-max(w.Spin, time.Duration(lead)))
 }

@@ -37,7 +37,7 @@ func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
 		// A stand-in goes to the back of the queue. The park ends when that has had
 		// its turn, or by the alarm if the queue is long.
 		go w.standIn()
-		return w.park(min(max(deadline, now.Add(minYield)), now.Add(contendedSlice)))
+		return w.park(min(max(deadline, now.Add(minYield)), now.Add(contendedSlice)), deadline)
 	case !l.waiting && now.Sub(w.runningSince) >= timeSlice:
 		runtime.Gosched()
 		return w.scheduled()

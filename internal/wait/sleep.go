@@ -1,0 +1,56 @@
+package wait
+
+import (
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/poller"
+)
+
+// Each of these sleeps until the given time, for a wait with the given deadline, and
+// returns the time afterwards. They may return sooner.
+
+// block sleeps in the kernel.
+func (w *Waiter) block(now, until, deadline verge.Time) (_ verge.Time, err error) {
+	w.blocking.Store(true)
+	if !w.woken.Load() && !w.advancedFrom(deadline) { // else the caller of Wake or WakeBy saw no block to end
+		err = w.blocker.Block(now, until)
+	}
+	w.blocking.Store(false)
+	blockers.Add(-1)
+	if now = verge.Now(); now >= until {
+		w.blockLead.Observe(now.Sub(until))
+	}
+	return now, err
+}
+
+// parkAndWatch is park, which a ready descriptor ends too.
+func (w *Waiter) parkAndWatch(until, deadline verge.Time, busy bool) (verge.Time, error) {
+	if w.Watched.Load() > 0 {
+		defer w.relay.pause()
+		if err := w.relay.start(busy, until); err != nil {
+			return verge.Now(), err
+		}
+	}
+	return w.park(until, deadline), nil
+}
+
+// park frees the processor.
+func (w *Waiter) park(until, deadline verge.Time) verge.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.advancedFrom(deadline) {
+		return verge.Now()
+	}
+	if w.parkedUntil, w.advances = until, 0; until != poller.Forever {
+		w.alarm.Set(until)
+	}
+	w.mu.Unlock()
+	<-w.signal
+	now := w.scheduled()
+	w.mu.Lock()
+	w.alarm.Stop()
+	if now >= w.parkedUntil && w.realTime {
+		w.parkLead.Observe(now.Sub(w.parkedUntil))
+	}
+	w.parkedUntil = notParked
+	return now
+}
