@@ -1,10 +1,10 @@
-// Command bench compares Verge with other timers, and with its own targets.
+// Command bench compares Verge with other timers.
 //
 //	go -C bench run .                              # everything
 //	go -C bench run . -run 'wheel/work=hold/n=1M'  # the cases that match
 //	go -C bench run . -docs ../docs                # and rewrite the tables and plots
 //
-// The same cases run under go test -bench, in packages wheel and eventloop, whose
+// The same cases run under go test -bench, in packages wheel and realtime, whose
 // comments give the method.
 package main
 
@@ -21,8 +21,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/verge/verge/bench/eventloop"
 	"github.com/verge/verge/bench/measure"
+	"github.com/verge/verge/bench/realtime"
 	"github.com/verge/verge/bench/report"
 	"github.com/verge/verge/bench/wheel"
 )
@@ -38,9 +38,10 @@ var (
 
 var suites = []measure.Suite{
 	wheel.Steady(), wheel.Sparse(), wheel.Hard(), wheel.Pauses(), wheel.Memory(), wheel.Payloads(),
-	eventloop.Timers(), eventloop.Firing(), eventloop.Posts(), eventloop.Leases(),
-	eventloop.Descriptors(), eventloop.Lateness(), eventloop.Load(),
-	eventloop.Busy(), eventloop.BusyReads(), eventloop.Repeats(), eventloop.Echo(),
+	realtime.Timers(), realtime.Firing(), realtime.Posts(), realtime.Leases(),
+	realtime.Descriptors(), realtime.Lateness(), realtime.Load(),
+	realtime.Busy(), realtime.BusyReads(), realtime.Repeats(), realtime.Echo(),
+	realtime.Waits(), realtime.BusyWaits(), realtime.Funcs(), realtime.Cancels(), realtime.Tables(),
 }
 
 func main() {
@@ -78,9 +79,6 @@ func run() error {
 	fmt.Print(setup())
 	if err := compare(names, results); err != nil {
 		return err
-	}
-	if targets := results.Targets(); targets != "" {
-		fmt.Print("\n## Targets\n\n", targets)
 	}
 	return errors.Join(save(results), publish(results))
 }
@@ -178,7 +176,7 @@ func publish(results report.Results) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	parts := [][2]string{{"setup", setup()}, {"targets", results.Targets()}}
+	parts := [][2]string{{"setup", setup()}}
 	for _, s := range suites {
 		parts = append(parts, [2]string{strings.ToLower(s.Name), results.Table(s)})
 	}

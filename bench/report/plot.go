@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/verge/verge/bench/eventloop"
-	"github.com/verge/verge/bench/measure"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -21,6 +19,9 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/verge/verge/bench/measure"
+	"github.com/verge/verge/bench/realtime"
 )
 
 // A series is how one contender is drawn.
@@ -151,7 +152,7 @@ func (r Results) lateness() (*plot.Plot, error) {
 		{Value: 1e4, Label: "10ms"}, {Value: 5e5, Label: "500ms"},
 	}
 	return p, addLines(p, latenessSeries, ticks, func(name string, at plot.Tick) float64 {
-		return r.row("Lateness", at.Label, 1000).get(name, eventloop.P50)
+		return r.row("Lateness", at.Label, 1000).get(name, realtime.P50)
 	})
 }
 

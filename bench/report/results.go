@@ -1,4 +1,4 @@
-// Package report turns the comparison's figures into tables, verdicts and plots.
+// Package report turns the comparison's figures into tables and plots.
 package report
 
 import (

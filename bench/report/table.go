@@ -37,7 +37,7 @@ func (r Results) Table(s measure.Suite) string {
 	for _, c := range cases {
 		figures := r.row(s.Name, c.Work, c.N)
 		for _, m := range s.Metrics {
-			if math.IsNaN(figures.get(verge, m)) {
+			if math.IsNaN(figures.get(c.Contenders[0].Name, m)) {
 				continue
 			}
 			line := []string{c.Work, measure.Count(c.N), string(m)}
@@ -52,10 +52,10 @@ func (r Results) Table(s measure.Suite) string {
 
 func cell(c measure.Case, figures row, name string, m measure.Metric) string {
 	switch value := figures.get(name, m); {
-	case name == verge:
+	case name == c.Contenders[0].Name:
 		return number(value)
 	case !math.IsNaN(value):
-		return fmt.Sprintf("%s (%s×)", number(value), number(figures.lead(name, m)))
+		return fmt.Sprintf("%s (%s×)", number(value), number(value/figures.get(c.Contenders[0].Name, m)))
 	case slices.ContainsFunc(c.Contenders, func(c measure.Contender) bool { return c.Name == name }):
 		return "skipped"
 	}

@@ -6,8 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/verge/verge/bench/measure"
 	"github.com/zeromicro/go-zero/core/collection"
+
+	"github.com/verge/verge/bench/measure"
 )
 
 var goZero = []impl{{name: "go-zero", open: opener(newGoZeroDriver), garbage: true, slow: true, handleBytes: 16}}

@@ -3,8 +3,9 @@ package wheel
 import (
 	"time"
 
-	"github.com/verge/verge"
 	"github.com/tidwall/btree"
+
+	"github.com/verge/verge"
 )
 
 // treeDriver keeps an ordered set of deadline and key, as muduo does. The set is

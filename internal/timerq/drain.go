@@ -21,6 +21,12 @@ func NextPass[T any](w *verge.Wheel[T]) verge.Time {
 	return Never
 }
 
+// MoveClock raises the clock of w to a time before its next pass.
+func MoveClock[T any](w *verge.Wheel[T], now verge.Time) {
+	for range w.Expired(now) { // yields nothing
+	}
+}
+
 // Drain passes the timers of w that are due by now to fire, with their deadlines,
 // until fire returns false or the budget is spent. It makes a pass at each time
 // that Next gives, so no pass makes a long pause.

@@ -206,11 +206,9 @@ func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 // the more often new nodes must be sorted before they are due.
 const staleClock = 100 * time.Millisecond
 
-// moveClock raises the wheel's clock to a time by which nothing is due.
 func (q *Queue[T]) moveClock(now verge.Time) {
 	q.clock = max(q.clock, now)
-	for range q.wheel.Expired(now) { // yields nothing
-	}
+	MoveClock(q.wheel, now)
 }
 
 // Close stops every entry for good, in constant time.

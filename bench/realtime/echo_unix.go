@@ -1,6 +1,6 @@
 //go:build linux || darwin || dragonfly || freebsd || netbsd || openbsd
 
-package eventloop
+package realtime
 
 import (
 	"net"
@@ -17,8 +17,8 @@ const echoSize = 64
 func echoCases() (cases []measure.Case) {
 	for _, n := range []int{1, 64} {
 		cases = append(cases, measure.Case{Work: "round-trip", N: n, Contenders: []measure.Contender{
-			echoContender(vergeName, n, echoOnLoop()),
-			echoContender("verge-spin", n, echoOnLoop(loop.WithSpin(100*time.Microsecond))),
+			echoContender(loopName, n, echoOnLoop()),
+			echoContender("loop-spin", n, echoOnLoop(loop.WithSpin(100*time.Microsecond))),
 			echoContender(stdName, n, echoOnGoroutines),
 		}})
 	}

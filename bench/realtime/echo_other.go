@@ -1,6 +1,6 @@
 //go:build !(linux || darwin || dragonfly || freebsd || netbsd || openbsd)
 
-package eventloop
+package realtime
 
 import "github.com/verge/verge/bench/measure"
 

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"encoding/binary"
@@ -10,6 +10,7 @@ import (
 	"github.com/verge/verge"
 	"github.com/verge/verge/bench/measure"
 	"github.com/verge/verge/loop"
+	"github.com/verge/verge/precise"
 )
 
 // The cost of one unit of a load's work, which is the inverse of its throughput.
@@ -42,6 +43,10 @@ func onLoop(name string, opts ...loop.Option) timerSource {
 	}}
 }
 
+var preciseSource = timerSource{preciseName, func() (afterFunc, func()) {
+	return func(d time.Duration, f func()) { precise.AfterFunc(d, f) }, nothing
+}}
+
 var stdSource = timerSource{stdName, func() (afterFunc, func()) {
 	return func(d time.Duration, f func()) { time.AfterFunc(d, f) }, nothing
 }}
@@ -64,14 +69,14 @@ func Busy() measure.Suite {
 	s := measure.Suite{
 		Name:    "Busy",
 		Title:   "Timers about 1 ms apart beside a load that fills n processors, and the load's time per unit of work",
-		Metrics: []measure.Metric{P50, P99, P999, LoadWall, LoadCPU},
+		Metrics: []measure.Metric{P50, P99, LoadWall, LoadCPU},
 		Rounds:  3,
 	}
 	add := func(work string, procs int, experiment func(afterFunc) measure.Figures) {
 		s.Cases = append(s.Cases, measure.Case{Work: work, N: procs, Contenders: contenders(func(after afterFunc) measure.Figures {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
 			return experiment(after)
-		}, onLoop(vergeName), stdSource)})
+		}, onLoop(loopName), preciseSource, stdSource)})
 	}
 	for _, procs := range processorCounts() {
 		for _, kind := range loadKinds {
@@ -177,7 +182,7 @@ func BusyReads() measure.Suite {
 				})}
 			}
 			s.Cases = append(s.Cases, measure.Case{Work: kind.name, N: procs, Contenders: []measure.Contender{
-				contender(vergeName, serveOnLoop), contender(stdName, serveOnGoroutine),
+				contender(loopName, serveOnLoop), contender(stdName, serveOnGoroutine),
 			}})
 		}
 	}

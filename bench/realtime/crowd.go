@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"sync/atomic"
@@ -88,7 +88,7 @@ func Firing() measure.Suite {
 			return measure.Figures{measure.CPU: watch.Per(n)[measure.CPU]}
 		}
 		s.Cases = append(s.Cases, measure.Case{Work: work, N: n, Contenders: []measure.Contender{
-			{Name: vergeName, Start: func() measure.Trial {
+			{Name: loopName, Start: func() measure.Trial {
 				l := startLoop()
 				return measure.Trial{
 					Probe: func() measure.Figures { return fire(func(c *crowd) { arm(c, l) }) },

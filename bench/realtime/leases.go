@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"time"
@@ -80,16 +80,16 @@ func Leases() measure.Suite {
 		Window:  20 * time.Millisecond,
 		Cases: []measure.Case{
 			{Work: "touch", N: 2e3, Contenders: []measure.Contender{
-				touch(vergeName, 2e3, leases()), touch(stdName, 2e3, stdTimeouts), touch("net.Conn", 2e3, connDeadlines),
+				touch(loopName, 2e3, leases()), touch(stdName, 2e3, stdTimeouts), touch("net.Conn", 2e3, connDeadlines),
 			}},
 			{Work: "touch", N: 1e6, Contenders: []measure.Contender{
-				touch(vergeName, 1e6, leases()), touch(stdName, 1e6, stdTimeouts),
+				touch(loopName, 1e6, leases()), touch(stdName, 1e6, stdTimeouts),
 			}},
 			{Work: "touch-stale", N: 1e6, Contenders: []measure.Contender{
-				touch(vergeName, 1e6, leases(loop.IdleSlack(10*time.Millisecond))), touch(stdName, 1e6, stdTimeouts),
+				touch(loopName, 1e6, leases(loop.IdleSlack(10*time.Millisecond))), touch(stdName, 1e6, stdTimeouts),
 			}},
 			{Work: "memory", N: 1e6, Contenders: []measure.Contender{
-				weigh(vergeName, 1e6, leases()), weigh(stdName, 1e6, stdTimeouts),
+				weigh(loopName, 1e6, leases()), weigh(stdName, 1e6, stdTimeouts),
 			}},
 		},
 	}

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"slices"
@@ -18,6 +18,8 @@ const (
 	P99  measure.Metric = "p99-µs"
 	P999 measure.Metric = "p99.9-µs"
 )
+
+var underAMilli = measure.Spread{Min: 100 * time.Microsecond, Width: 800 * time.Microsecond}
 
 // samples collects how late timers were, from any goroutine.
 type samples struct {
@@ -55,14 +57,14 @@ func Lateness() measure.Suite {
 	const n = 1000
 	s := measure.Suite{
 		Name:    "Lateness",
-		Title:   "Lateness of n timers in an idle process; verge-spin has WithSpin(100µs)",
+		Title:   "Lateness of n timers in an idle process; loop-spin has WithSpin(100µs)",
 		Metrics: []measure.Metric{P50, P90, P99, measure.CPU},
 		Rounds:  3,
 	}
 	add := func(work string, delays measure.Spread) {
 		s.Cases = append(s.Cases, measure.Case{Work: work, N: n, Contenders: contenders(
 			func(after afterFunc) measure.Figures { return chains(n, delays, after) },
-			onLoop(vergeName), onLoop("verge-spin", loop.WithSpin(100*time.Microsecond)), stdSource,
+			onLoop(loopName), onLoop("loop-spin", loop.WithSpin(100*time.Microsecond)), preciseSource, stdSource,
 		)})
 	}
 	add("50us", measure.Spread{Min: 50 * time.Microsecond})
@@ -70,7 +72,7 @@ func Lateness() measure.Suite {
 	add("1ms", measure.Spread{Min: time.Millisecond})
 	add("10ms", measure.Spread{Min: 10 * time.Millisecond})
 	add("500ms", measure.Spread{Min: 500 * time.Millisecond})
-	add("100-900us", measure.Spread{Min: 100 * time.Microsecond, Width: 800 * time.Microsecond})
+	add("100-900us", underAMilli)
 	return s
 }
 
@@ -120,7 +122,7 @@ func Repeats() measure.Suite {
 	const period, calls = 10 * time.Millisecond, 50
 	s := measure.Suite{
 		Name:    "Repeat",
-		Title:   "CPU time for each call of n empty 10 ms repeats; verge has WithSlack(5ms)",
+		Title:   "CPU time for each call of n empty 10 ms repeats; loop has WithSlack(5ms)",
 		Metrics: []measure.Metric{measure.CPU},
 		Rounds:  3,
 	}
@@ -156,8 +158,8 @@ func Repeats() measure.Suite {
 			})
 		})
 		s.Cases = append(s.Cases, measure.Case{Work: "10ms", N: n, Contenders: []measure.Contender{
-			{Name: vergeName, Start: own(loop.WithSlack(5 * time.Millisecond))},
-			{Name: "verge-exact", Start: own()},
+			{Name: loopName, Start: own(loop.WithSlack(5 * time.Millisecond))},
+			{Name: "loop-exact", Start: own()},
 			{Name: stdName, Start: std},
 		}})
 	}

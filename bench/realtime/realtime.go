@@ -1,11 +1,11 @@
-// Package eventloop measures package loop beside the standard library, on the
-// real clock.
+// Package realtime measures packages loop and precise beside the standard library,
+// on the real clock.
 //
 // It keeps to the method of package wheel: calls on concrete types, dispatch by
 // the batch, and handles read in sequence from a shuffled slice. CPU time is the
 // whole process's, so work that is handed to a loop or the runtime still counts.
 // Lateness is always taken from the intended deadline.
-package eventloop
+package realtime
 
 import (
 	"context"
@@ -19,8 +19,9 @@ import (
 
 // The contenders that most cases have.
 const (
-	vergeName = "verge"
-	stdName   = "std"
+	loopName    = "loop"
+	preciseName = "precise"
+	stdName     = "std"
 )
 
 func nothing() {}

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"runtime/debug"
@@ -25,7 +25,7 @@ func Descriptors() measure.Suite {
 		own := func() measure.Figures { return descriptorWait(func() time.Duration { return waitOnLoop(n, arm) }) }
 		std := func() measure.Figures { return descriptorWait(func() time.Duration { return waitOnRuntime(n) }) }
 		s.Cases = append(s.Cases, measure.Case{Work: work, N: n, Contenders: []measure.Contender{
-			{Name: vergeName, Start: measure.Probe(own)},
+			{Name: loopName, Start: measure.Probe(own)},
 			// The runtime starts a goroutine for each timer, and takes many seconds over a million.
 			{Name: stdName, Start: measure.Probe(std), Alone: true, Slow: n >= 1e6},
 		}})

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"time"
@@ -71,7 +71,7 @@ func Posts() measure.Suite {
 			return measure.Trial{Step: func() int { return step(m, senders) }, Close: m.close}
 		}
 		s.Cases = append(s.Cases, measure.Case{Work: work, N: senders, Contenders: []measure.Contender{
-			{Name: vergeName, Start: func() measure.Trial { return trial(loopMailbox{startLoop()}) }},
+			{Name: loopName, Start: func() measure.Trial { return trial(loopMailbox{startLoop()}) }},
 			{Name: "chan", Start: func() measure.Trial { return trial(newChanMailbox()) }},
 		}})
 	}

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"time"
@@ -19,7 +19,7 @@ var (
 	reset     = operation{"reset", func(p pool, lo, hi int, r *measure.Random) { p.reset(lo, hi, r, distant) }, false}
 	postpone  = operation{"postpone", func(p pool, lo, hi int, r *measure.Random) { p.reset(lo, hi, r, postponed) }, false}
 	startStop = operation{"start-stop", func(p pool, lo, hi int, r *measure.Random) { p.startStop(hi-lo, r) }, true}
-	scope     = operation{"scope-of-3", func(p pool, lo, hi int, r *measure.Random) { p.connections(hi-lo, r) }, true}
+	scope     = operation{"scope-of-3", func(p pool, lo, hi int, r *measure.Random) { p.(callbackPool).connections(hi-lo, r) }, true}
 )
 
 // A caller is a way of using a pool.
@@ -43,18 +43,13 @@ func Timers() measure.Suite {
 	s := measure.Suite{
 		Name:    "Timer",
 		Title:   "Timers on a loop, from one other goroutine unless named otherwise",
-		Metrics: []measure.Metric{measure.CPU, measure.Wall},
+		Metrics: []measure.Metric{measure.CPU},
 		Rounds:  5,
 		Window:  15 * time.Millisecond,
 	}
 	add := func(op operation, n int, callers ...caller) {
 		for _, c := range callers {
-			// Rounds that cannot end in step with the collector would pay for each other.
-			alone := op.allocates && n >= 1e6
-			s.Cases = append(s.Cases, measure.Case{Work: op.name + c.suffix, N: n, Contenders: []measure.Contender{
-				{Name: vergeName, Alone: alone, Start: func() measure.Trial { return c.trial(op, c.open(n), n) }},
-				{Name: stdName, Alone: alone, Start: func() measure.Trial { return c.trial(op, newStdPool(n), n) }},
-			}})
+			s.Cases = append(s.Cases, c.compare(op, n, loopName, c.open))
 		}
 	}
 	add(reset, 2e3, other, callback, attached, crowd, group)
@@ -65,6 +60,16 @@ func Timers() measure.Suite {
 	add(startStop, 1e6, other)
 	add(scope, 2e3, other, attached)
 	return s
+}
+
+// compare returns the case of one of Verge's pools beside package time's.
+func (c caller) compare(op operation, n int, name string, open func(n int) pool) measure.Case {
+	// Rounds that cannot end in step with the collector would pay for each other.
+	alone := op.allocates && n >= 1e6
+	return measure.Case{Work: op.name + c.suffix, N: n, Contenders: []measure.Contender{
+		{Name: name, Alone: alone, Start: func() measure.Trial { return c.trial(op, open(n), n) }},
+		{Name: stdName, Alone: alone, Start: func() measure.Trial { return c.trial(op, newStdPool(n), n) }},
+	}}
 }
 
 func (c caller) trial(op operation, p pool, n int) measure.Trial {
@@ -86,7 +91,7 @@ func (c caller) trial(op operation, p pool, n int) measure.Trial {
 		}
 		switch {
 		case c.inCallback:
-			p.inCallback(func() { work(0) })
+			p.(callbackPool).inCallback(func() { work(0) })
 		case len(workers) == 1:
 			work(0)
 		default:

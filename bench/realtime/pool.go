@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"time"
@@ -17,11 +17,15 @@ type pool interface {
 	reset(lo, hi int, r *measure.Random, s measure.Spread)
 	// startStop starts n new timers, and stops each at once.
 	startStop(n int, r *measure.Random)
+	close()
+}
+
+// A callbackPool can also stand in for a loop.
+type callbackPool interface {
 	// connections gives each of n connections three timers, and ends them together.
 	connections(n int, r *measure.Random)
 	// inCallback calls f as a callback and waits for it.
 	inCallback(f func())
-	close()
 }
 
 // timerPool holds loop.Timers, dealt out among the loops of a group.

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import "testing"
 
@@ -13,3 +13,8 @@ func BenchmarkBusy(b *testing.B)       { Busy().Benchmark(b) }
 func BenchmarkBusyRead(b *testing.B)   { BusyReads().Benchmark(b) }
 func BenchmarkRepeat(b *testing.B)     { Repeats().Benchmark(b) }
 func BenchmarkEcho(b *testing.B)       { Echo().Benchmark(b) }
+func BenchmarkWait(b *testing.B)       { Waits().Benchmark(b) }
+func BenchmarkBusyWait(b *testing.B)   { BusyWaits().Benchmark(b) }
+func BenchmarkFunc(b *testing.B)       { Funcs().Benchmark(b) }
+func BenchmarkCancel(b *testing.B)     { Cancels().Benchmark(b) }
+func BenchmarkTable(b *testing.B)      { Tables().Benchmark(b) }

@@ -1,4 +1,4 @@
-package eventloop
+package realtime
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/verge/verge"
 	"github.com/verge/verge/bench/measure"
+	"github.com/verge/verge/precise"
 )
 
 // Load is the suite that resets each of a million timers once a second, to a
@@ -19,12 +20,13 @@ func Load() measure.Suite {
 		Metrics: []measure.Metric{P50, P99, P999, measure.CPU},
 		Rounds:  3,
 		Cases: []measure.Case{{Work: "reset", N: n, Contenders: []measure.Contender{
-			{Name: vergeName, Alone: true, Start: func() measure.Trial {
+			{Name: loopName, Alone: true, Start: func() measure.Trial {
 				l := startLoop()
 				trial := loadTrial(n, l.AfterFunc)
 				trial.Close = func() { closeAndWait(l) }
 				return trial
 			}},
+			{Name: preciseName, Alone: true, Start: func() measure.Trial { return loadTrial(n, precise.AfterFunc) }},
 			{Name: stdName, Alone: true, Start: func() measure.Trial { return loadTrial(n, time.AfterFunc) }},
 		}}},
 	}

@@ -1,0 +1,118 @@
+package precise
+
+import (
+	"sync"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/alarm"
+	"github.com/verge/verge/internal/timerq"
+)
+
+const (
+	// minGap is the least time between two rings, so that a dense run of deadlines
+	// does not cost a system call each.
+	minGap = 10 * time.Microsecond
+
+	// overdue is how late a ring must be for its goroutine to count as stuck in a run queue.
+	overdue = time.Millisecond
+)
+
+// wakeFor makes the alarm ring in time for a deadline that has just been set.
+func (s *shard) wakeFor(now, deadline verge.Time) {
+	if deadline < s.due || now-verge.Time(overdue) > s.due {
+		s.advanceAlarm(now, deadline)
+	}
+}
+
+func (s *shard) advanceAlarm(now, deadline verge.Time) {
+	// In a bubble, the alarm's timers would be set by the wrong clock.
+	if !alarm.FakeClock() {
+		s.setAlarm(now, max(min(timerq.WakeTime(now, deadline), s.due), now), time.Duration(s.lead))
+	}
+}
+
+func (s *shard) setAlarm(now, due verge.Time, lead time.Duration) {
+	if s.due = due; due == never {
+		s.alarm.Stop()
+		return
+	}
+	_ = s.alarm.Open() // if refused, the alarm is as late as package time until it is next set
+	s.ringsAt = due.Add(-lead)
+	s.slept = s.ringsAt > now
+	s.alarm.Set(s.ringsAt)
+}
+
+// next returns when the shard needs its alarm to ring.
+func (s *shard) next(now verge.Time) verge.Time {
+	return min(s.funcs.Next(now), s.nextWakeUp(), s.shrinkAt)
+}
+
+type dueFuncs = []timerq.Due[func()]
+
+var dueBuffers = sync.Pool{New: func() any { return new(dueFuncs) }}
+
+// ring is the alarm's func. It takes the lock itself. It starts one budget of the
+// funcs that are due, and sets the alarm again.
+func (s *shard) ring() {
+	buffer := dueBuffers.Get().(*dueFuncs)
+	due, behind := s.collect(s.spin(), (*buffer)[:0])
+
+	var last func()
+	for i, d := range due {
+		if i == len(due)-1 && !behind {
+			last = d.Entry.Value
+		} else {
+			go d.Entry.Value()
+		}
+	}
+	clear(due)
+	*buffer = due
+	dueBuffers.Put(buffer)
+	if len(due) > 0 && !behind {
+		last() // nothing else needs this goroutine
+	}
+}
+
+// spin waits out what is left of the lead, and returns the time. It takes the lock
+// itself. If it is preempted, the alarm's backup rings.
+func (s *shard) spin() verge.Time {
+	s.mu.Lock()
+	now := verge.Now()
+	if s.slept && now >= s.ringsAt {
+		s.lead.Observe(now.Sub(s.ringsAt))
+		s.slept = false
+	}
+	next := s.next(now)
+	s.mu.Unlock()
+	if next.Sub(now) <= alarm.MaxLead {
+		for now < next {
+			now = verge.Now()
+		}
+	}
+	return now
+}
+
+// collect appends the funcs to start to due, sets the alarm, and reports whether more
+// are due already. It takes the lock itself.
+func (s *shard) collect(now verge.Time, due dueFuncs) (_ dueFuncs, behind bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	due = s.funcs.Collect(now, due)
+	for _, d := range due {
+		d.Entry.Claim()
+	}
+	s.passWakeUps(now)
+	s.shrink(now)
+
+	switch next, lead := s.next(now), time.Duration(s.lead); {
+	case next <= now:
+		s.setAlarm(now, now, 0)
+		return due, true
+	case next.Sub(now) < 2*lead+minGap: // with a lead, the shard would spin from one to the next
+		s.setAlarm(now, max(next, now.Add(minGap)), 0)
+	default:
+		s.setAlarm(now, next, lead)
+	}
+	return due, false
+}

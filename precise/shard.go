@@ -1,0 +1,97 @@
+package precise
+
+import (
+	"sync"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/alarm"
+	"github.com/verge/verge/internal/highwater"
+	"github.com/verge/verge/internal/timerq"
+)
+
+const never = timerq.Never
+
+// A shard has some of the program's timers, and an alarm for the earliest. Its
+// methods need its lock, unless they say otherwise. The zero shard is ready for admit.
+type shard struct {
+	funcs timerq.Queue[func()] // the timers of AfterFunc
+	mu    sync.Mutex
+
+	lastReading verge.Time // see admit
+	streak      int
+
+	wakeUps     *verge.Wheel[wakeUp] // for timers that are the runtime's own
+	wakeUpsFrom verge.Time           // no wake-up rings the alarm before this
+	wakeUpsSize highwater.Mark
+
+	alarm    *alarm.Alarm
+	lead     alarm.Lead
+	due      verge.Time // the deadline that the alarm is set for, or never
+	ringsAt  verge.Time // that, less any lead
+	slept    bool       // ringsAt was in the future when the alarm was set
+	shrinkAt verge.Time
+
+	_ [64]byte // keeps the next shard off this one's cache lines
+}
+
+// admit reports whether now, which the caller has just read, is by the real clock
+// and not by a testing/synctest bubble's. If so, the shard is ready for use.
+//
+// Asking costs as much as all the rest of arming a timer. So in a long run of readings
+// that each come just after the last, the next such reading is taken to be real.
+func (s *shard) admit(now verge.Time) bool {
+	const closeGap, longRun = 2 * time.Microsecond, 64
+	if gap := now - s.lastReading; gap <= 0 || gap > verge.Time(closeGap) {
+		s.streak = 0
+	}
+	if s.streak < longRun {
+		if alarm.FakeClock() {
+			return false
+		}
+		if s.streak++; s.alarm == nil {
+			s.init(now)
+		}
+	}
+	s.lastReading = now
+	return true
+}
+
+func (s *shard) init(now verge.Time) {
+	s.funcs.Init(0, true) // another goroutine may hold a reading from before now
+	s.wakeUps, s.alarm = verge.New[wakeUp](now), alarm.New(s.ring)
+	s.due, s.shrinkAt = never, never
+}
+
+func (s *shard) arm(e *timerq.Entry[func()], now, at verge.Time) (wasArmed bool) {
+	wasArmed = s.funcs.Arm(e, now, at)
+	s.wakeFor(now, at)
+	return wasArmed
+}
+
+func (s *shard) disarm(e *timerq.Entry[func()]) (wasArmed bool) {
+	wasArmed = s.funcs.Disarm(e)
+	if s.shrinkAt == never && s.funcs.Oversized() && !alarm.FakeClock() {
+		now := verge.Now()
+		s.shrinkAt = now.Add(highwater.Delay)
+		s.wakeFor(now, s.shrinkAt)
+	}
+	return wasArmed
+}
+
+// shrink plans to give memory back after a burst, and does so when it is time.
+func (s *shard) shrink(now verge.Time) {
+	wakeUpsOversized := s.wakeUpsSize.Fallen(s.wakeUps.Len())
+	switch {
+	case !wakeUpsOversized && !s.funcs.Oversized():
+		s.shrinkAt = never
+	case s.shrinkAt == never:
+		s.shrinkAt = now.Add(highwater.Delay)
+	case s.shrinkAt <= now:
+		s.shrinkAt = never
+		if s.funcs.Shrink(); wakeUpsOversized {
+			s.wakeUps.Shrink()
+			s.wakeUpsSize.Reset(s.wakeUps.Len())
+		}
+	}
+}

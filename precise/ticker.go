@@ -1,0 +1,87 @@
+package precise
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/verge/verge"
+)
+
+// A Ticker delivers ticks at intervals, as a [time.Ticker] does. Make one with
+// [NewTicker].
+type Ticker struct {
+	C <-chan time.Time // receives the ticks
+
+	std     *time.Ticker
+	wakeUps *tickerWakeUps
+}
+
+// A tickerWakeUps is a ticker's part in a shard. It must not keep the ticker from
+// being collected, and it ends when the ticker is.
+type tickerWakeUps struct {
+	shard *shard
+
+	// Guarded by the shard's lock.
+	next verge.ID
+	std  *time.Ticker // until the first tick, when a cleanup takes over; that costs too much to do sooner
+}
+
+// NewTicker returns a ticker that sends the time on its channel once each d, and
+// drops ticks for a slow receiver, as [time.NewTicker] does. It panics unless d is
+// positive.
+func NewTicker(d time.Duration) *Ticker {
+	t := new(Ticker) // NewTicker is inlined, so this can be on the caller's stack
+	t.start(d)
+	return t
+}
+
+func (t *Ticker) start(d time.Duration) {
+	t.std = time.NewTicker(d)
+	t.C, t.wakeUps = t.std.C, &tickerWakeUps{shard: chosenShard(), std: t.std}
+	if needsWakeUp(d) {
+		t.wakeUps.restart(d)
+	}
+}
+
+// Stop ends the ticks and leaves C open, as [time.Ticker.Stop] does.
+func (t *Ticker) Stop() {
+	if t.std != nil {
+		t.wakeUps.stop()
+		t.std.Stop()
+	}
+}
+
+// Reset restarts the ticker with a period of d, as [time.Ticker.Reset] does. It
+// panics unless d is positive.
+func (t *Ticker) Reset(d time.Duration) {
+	if t.std == nil {
+		new(time.Ticker).Reset(d) // for its panic
+	}
+	t.std.Reset(d)
+	t.wakeUps.restart(d)
+}
+
+func (w *tickerWakeUps) restart(period time.Duration) {
+	now := verge.Now()
+	w.shard.mu.Lock()
+	w.next = w.shard.setWakeUp(w.next, now, wakeUp{period, w})
+	w.shard.mu.Unlock()
+}
+
+func (w *tickerWakeUps) stop() {
+	w.shard.mu.Lock()
+	if w.next != 0 {
+		w.shard.wakeUps.Cancel(w.next)
+	}
+	w.shard.mu.Unlock()
+}
+
+// tick replaces the wake-up that was due at the given time with the first one on its
+// grid after now. It needs the lock.
+func (w *tickerWakeUps) tick(at, now verge.Time, period time.Duration) {
+	w.next = w.shard.wakeUps.Schedule(now.Add(period-now.Sub(at)%period), wakeUp{period, w})
+	if w.std != nil {
+		runtime.AddCleanup(w.std, (*tickerWakeUps).stop, w) // the ticker's channel keeps it alive too
+		w.std = nil
+	}
+}

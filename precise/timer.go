@@ -1,0 +1,125 @@
+package precise
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/prefetch"
+	"github.com/verge/verge/internal/timerq"
+)
+
+// A Timer is a single event, as a [time.Timer] is. Make one with [NewTimer] or
+// [AfterFunc].
+type Timer struct {
+	C <-chan time.Time // receives the time of the event; nil for AfterFunc
+
+	shard *shard
+	entry timerq.Entry[func()] // for AfterFunc
+
+	std    *time.Timer   // for NewTimer, and for AfterFunc in a bubble
+	wakeUp atomic.Uint64 // the ID of the shard's wake-up for std, or 0
+}
+
+// Sleep pauses the calling goroutine for at least d, as [time.Sleep] does.
+func Sleep(d time.Duration) {
+	if needsWakeUp(d) {
+		now := verge.Now()
+		addWakeUp(now, d)
+		d -= verge.Now().Sub(now) // the wake-up must not come before the runtime's timer
+	}
+	time.Sleep(d)
+}
+
+// After is NewTimer(d).C, as [time.After] is. Where most waits end some other way,
+// a [Timer] that is stopped or reset costs less.
+func After(d time.Duration) <-chan time.Time { return NewTimer(d).C }
+
+// NewTimer returns a timer that sends the time on its channel once d has passed, as
+// [time.NewTimer] does.
+func NewTimer(d time.Duration) *Timer {
+	t := new(Timer) // NewTimer is inlined, so this can be on the caller's stack
+	t.startChannel(d)
+	return t
+}
+
+func (t *Timer) startChannel(d time.Duration) {
+	t.std = time.NewTimer(d)
+	t.C = t.std.C
+	if !needsWakeUp(d) {
+		t.shard = chosenShard()
+		return
+	}
+	var id verge.ID
+	t.shard, id = addWakeUp(verge.Now(), d)
+	t.wakeUp.Store(uint64(id))
+}
+
+// AfterFunc calls f on a goroutine of its own once d has passed, as [time.AfterFunc]
+// does.
+func AfterFunc(d time.Duration, f func()) *Timer {
+	t, now := new(Timer), verge.Now()
+	t.entry.Value = f
+	s := lockShard()
+	if t.shard = s; !s.admit(now) {
+		s.mu.Unlock()
+		t.std = time.AfterFunc(d, f)
+		return t
+	}
+	s.arm(&t.entry, now, now.Add(max(d, 0)))
+	if s.funcs.Len()%spreadEvery == 0 {
+		chooseAnother()
+	}
+	s.mu.Unlock()
+	return t
+}
+
+// Stop keeps the timer from firing, and reports whether it was pending, as
+// [time.Timer.Stop] does. No stale value is received from C afterwards. Stop does not
+// wait for a func that has started.
+func (t *Timer) Stop() bool {
+	switch {
+	case t.std != nil:
+		if id := t.wakeUp.Load(); id != 0 {
+			t.shard.cancelWakeUp(verge.ID(id))
+		}
+		return t.std.Stop()
+	case t.shard == nil:
+		return new(time.Timer).Stop() // for its panic
+	}
+	t.shard.mu.Lock()
+	wasArmed := t.shard.disarm(&t.entry)
+	t.shard.mu.Unlock()
+	return wasArmed
+}
+
+// Reset makes the timer fire once d has passed, and reports whether it was pending,
+// as [time.Timer.Reset] does. No stale value is received from C afterwards.
+func (t *Timer) Reset(d time.Duration) bool {
+	prefetch.Line(t) // overlaps a cache miss with reading the clock
+	now, s := verge.Now(), t.shard
+	switch {
+	case t.std != nil:
+		return t.resetStd(now, d)
+	case s == nil:
+		return new(time.Timer).Reset(d) // for its panic
+	}
+	at := now.Add(max(d, 0))
+	if s.funcs.Postpone(&t.entry, at) {
+		return true
+	}
+	s.mu.Lock()
+	wasArmed := s.arm(&t.entry, now, at)
+	s.mu.Unlock()
+	return wasArmed
+}
+
+func (t *Timer) resetStd(now verge.Time, d time.Duration) bool {
+	wasArmed := t.std.Reset(d)
+	if s := t.shard; needsWakeUp(d) || t.wakeUp.Load() != 0 {
+		s.mu.Lock()
+		t.wakeUp.Store(uint64(s.setWakeUp(verge.ID(t.wakeUp.Load()), now, wakeUp{wait: d})))
+		s.mu.Unlock()
+	}
+	return wasArmed
+}

@@ -1,0 +1,91 @@
+package precise
+
+import (
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/budget"
+	"github.com/verge/verge/internal/timerq"
+)
+
+// A wakeUp makes one of the runtime's timers punctual. That timer is late only
+// because an idle runtime sleeps past it. So the shard's alarm rings when it is due,
+// and the scheduler finds it as the alarm's goroutine ends.
+//
+// A wake-up has no other effect. One that is lost, or is left over, changes no result.
+type wakeUp struct {
+	wait   time.Duration  // the timer's delay, or the ticker's period
+	ticker *tickerWakeUps // nil for a timer
+}
+
+// margin is how long after its deadline a wake-up comes. The runtime takes its own
+// reading of the clock for a timer, which may be a little later.
+const margin = time.Microsecond
+
+func needsWakeUp(d time.Duration) bool { return 0 < d && d <= time.Second }
+
+// addWakeUp adds a wake-up for d after now to the caller's shard. In a bubble it
+// adds none, and the ID is 0.
+func addWakeUp(now verge.Time, d time.Duration) (*shard, verge.ID) {
+	s := lockShard()
+	id := s.setWakeUp(0, now, wakeUp{wait: d})
+	s.mu.Unlock()
+	return s, id
+}
+
+// setWakeUp replaces a wake-up, if old is not 0, with one for w.wait after now. It
+// returns 0 if that needs none. It needs the lock.
+func (s *shard) setWakeUp(old verge.ID, now verge.Time, w wakeUp) (id verge.ID) {
+	if !needsWakeUp(w.wait) || !s.admit(now) {
+		if old != 0 {
+			s.wakeUps.Cancel(old)
+		}
+		return 0
+	}
+	at := now.Add(w.wait + margin)
+	if old == 0 {
+		id = s.wakeUps.Schedule(at, w)
+	} else {
+		id = s.wakeUps.Set(old, at, w)
+	}
+	s.wakeFor(now, max(at, s.wakeUpsFrom))
+	return id
+}
+
+func (s *shard) cancelWakeUp(id verge.ID) {
+	s.mu.Lock()
+	s.wakeUpsSize.Note(s.wakeUps.Len())
+	s.wakeUps.Cancel(id)
+	s.mu.Unlock()
+}
+
+// Nobody cancels the wake-up of an abandoned timer, so a hot loop around After can
+// leave one for every microsecond. A token bucket limits how often they ring the
+// alarm. A ring costs an eighth of its timer's wait, up to maxCharge, and the bucket
+// holds burstCharge.
+const (
+	maxCharge   = 250 * time.Microsecond
+	burstCharge = 16 * maxCharge
+)
+
+// nextWakeUp returns when the wake-ups need the alarm to ring.
+func (s *shard) nextWakeUp() verge.Time { return max(timerq.NextPass(s.wakeUps), s.wakeUpsFrom) }
+
+// passWakeUps removes one budget of the wake-ups that are due by now.
+func (s *shard) passWakeUps(now verge.Time) {
+	s.wakeUpsSize.Note(s.wakeUps.Len())
+	if timerq.NextPass(s.wakeUps) > now {
+		timerq.MoveClock(s.wakeUps, now)
+		return
+	}
+	b, charge := budget.Start(true), maxCharge
+	timerq.Drain(s.wakeUps, now, &b, func(at verge.Time, _ verge.ID, w wakeUp) bool {
+		if charge = min(charge, w.wait/8); w.ticker != nil {
+			w.ticker.tick(at, now, w.wait)
+		}
+		return true
+	})
+	if b.Lasts() { // else more are due, which must not pile up
+		s.wakeUpsFrom = min(max(s.wakeUpsFrom, now.Add(-burstCharge)), now).Add(charge)
+	}
+}
