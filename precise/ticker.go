@@ -23,6 +23,7 @@ type tickerWakeUps struct {
 
 	// Guarded by the shard's lock.
 	next verge.ID
+	grid verge.Time   // the wake-ups come whole periods after this
 	std  *time.Ticker // until the first tick, when a cleanup takes over; that costs too much to do sooner
 }
 
@@ -64,7 +65,7 @@ func (t *Ticker) Reset(d time.Duration) {
 func (w *tickerWakeUps) restart(period time.Duration) {
 	now := verge.Now()
 	w.shard.mu.Lock()
-	w.next = w.shard.setWakeUp(w.next, now, wakeUp{period, w})
+	w.next, w.grid = w.shard.setWakeUp(w.next, now, wakeUp{period, w}), now.Add(margin)
 	w.shard.mu.Unlock()
 }
 
@@ -76,10 +77,9 @@ func (w *tickerWakeUps) stop() {
 	w.shard.mu.Unlock()
 }
 
-// tick replaces the wake-up that was due at the given time with the first one on its
-// grid after now. It needs the lock.
-func (w *tickerWakeUps) tick(at, now verge.Time, period time.Duration) {
-	w.next = w.shard.wakeUps.Schedule(now.Add(period-now.Sub(at)%period), wakeUp{period, w})
+// tick adds the first wake-up on the grid after now. It needs the lock.
+func (w *tickerWakeUps) tick(now verge.Time, period time.Duration) {
+	w.next = w.shard.wakeUps.Schedule(now.Add(period-now.Sub(w.grid)%period), wakeUp{period, w})
 	if w.std != nil {
 		runtime.AddCleanup(w.std, (*tickerWakeUps).stop, w) // the ticker's channel keeps it alive too
 		w.std = nil

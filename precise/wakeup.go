@@ -74,18 +74,17 @@ func (s *shard) nextWakeUp() verge.Time { return max(timerq.NextPass(s.wakeUps),
 // passWakeUps removes one budget of the wake-ups that are due by now.
 func (s *shard) passWakeUps(now verge.Time) {
 	s.wakeUpsSize.Note(s.wakeUps.Len())
-	if timerq.NextPass(s.wakeUps) > now {
-		timerq.MoveClock(s.wakeUps, now)
-		return
+	b, charge := budget.Start(true), time.Duration(0)
+	if timerq.NextPass(s.wakeUps) <= now {
+		charge = maxCharge
 	}
-	b, charge := budget.Start(true), maxCharge
-	timerq.Drain(s.wakeUps, now, &b, func(at verge.Time, _ verge.ID, w wakeUp) bool {
+	timerq.Drain(s.wakeUps, now, &b, func(_ verge.Time, _ verge.ID, w wakeUp) bool {
 		if charge = min(charge, w.wait/8); w.ticker != nil {
-			w.ticker.tick(at, now, w.wait)
+			w.ticker.tick(now, w.wait)
 		}
 		return true
 	})
-	if b.Lasts() { // else more are due, which must not pile up
+	if charge > 0 && b.Lasts() { // else more are due, which must not pile up
 		s.wakeUpsFrom = min(max(s.wakeUpsFrom, now.Add(-burstCharge)), now).Add(charge)
 	}
 }

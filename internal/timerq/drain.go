@@ -21,25 +21,19 @@ func NextPass[T any](w *verge.Wheel[T]) verge.Time {
 	return Never
 }
 
-// MoveClock raises the clock of w to a time before its next pass.
-func MoveClock[T any](w *verge.Wheel[T], now verge.Time) {
-	for range w.Expired(now) { // yields nothing
-	}
-}
-
 // Drain passes the timers of w that are due by now to fire, with their deadlines,
 // until fire returns false or the budget is spent. It makes a pass at each time
-// that Next gives, so no pass makes a long pause.
-func Drain[T any](w *verge.Wheel[T], now verge.Time, b *budget.Budget, fire func(verge.Time, verge.ID, T) bool) {
+// that Next gives, so no pass makes a long pause. It returns the time of the last.
+func Drain[T any](w *verge.Wheel[T], now verge.Time, b *budget.Budget, fire func(verge.Time, verge.ID, T) bool) verge.Time {
 	for {
 		at, fired := min(NextPass(w), now), false
 		for id, v := range w.Expired(at) {
 			if fired = true; !fire(at, id, v) || !b.Step() {
-				return
+				return at
 			}
 		}
 		if at == now || !fired && !b.Spend() {
-			return
+			return at
 		}
 	}
 }

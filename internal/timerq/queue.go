@@ -83,7 +83,9 @@ func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
 		e.state.Store(uint64(q.stateFor(at)))
 	}
 	if q.Len() == 0 && now.Sub(q.clock) > staleClock {
-		q.moveClock(now)
+		q.clock = now
+		for range q.wheel.Expired(now) { // yields nothing, as the wheel is empty
+		}
 	}
 	q.schedule(e, at)
 	return old != stopped
@@ -172,20 +174,15 @@ func (q *Queue[T]) Next(now verge.Time) verge.Time {
 }
 
 // Collect appends one budget of the entries that are due by now to due, in order.
-// They stay armed until they are claimed.
+// They stay armed until they are claimed. The caller may have read now long ago.
 func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 	q.makeMoves()
 	q.size.Note(q.Len())
 	if q.old != nil {
 		now = min(now, q.migrate())
 	}
-	if NextPass(q.wheel) > now {
-		q.moveClock(now)
-		return due
-	}
 	b := budget.Start(q.realTime)
-	Drain(q.wheel, now, &b, func(at verge.Time, _ verge.ID, e *Entry[T]) bool {
-		q.clock = at
+	reached := Drain(q.wheel, now, &b, func(at verge.Time, _ verge.ID, e *Entry[T]) bool {
 		for {
 			s := e.load()
 			deadline := q.deadlineOf(s)
@@ -199,17 +196,13 @@ func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 			}
 		}
 	})
+	q.clock = max(q.clock, reached)
 	return due
 }
 
 // staleClock is how far an empty wheel's clock may fall behind. The further it does,
 // the more often new nodes must be sorted before they are due.
 const staleClock = 100 * time.Millisecond
-
-func (q *Queue[T]) moveClock(now verge.Time) {
-	q.clock = max(q.clock, now)
-	MoveClock(q.wheel, now)
-}
 
 // Close stops every entry for good, in constant time.
 func (q *Queue[T]) Close() {
