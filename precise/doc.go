@@ -22,5 +22,7 @@
 // microseconds, where package time would group a millisecond's worth of timers. One
 // that is stopped in time costs neither. When waits end so often that this would be
 // wasteful, as with abandoned calls of [After] in a hot loop, they share wake-ups and
-// may be up to 250 µs later.
+// may be up to 250 µs later. While the processors are saturated, package time is
+// punctual by itself, and this package adds next to nothing to it. For up to 8 ms after
+// such a spell, waits may be as late as package time's.
 package precise

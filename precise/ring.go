@@ -37,6 +37,11 @@ func (s *shard) setAlarm(now, due verge.Time, lead time.Duration) {
 		s.alarm.Stop()
 		return
 	}
+	if due <= busyUntil() {
+		s.slept = false
+		s.alarm.SetBusy(due)
+		return
+	}
 	_ = s.alarm.Open() // if refused, the alarm is as late as package time until it is next set
 	s.ringsAt = due.Add(-lead)
 	s.slept = s.ringsAt > now
@@ -85,7 +90,7 @@ func (s *shard) spin() verge.Time {
 	}
 	next := s.next(now)
 	s.mu.Unlock()
-	if next.Sub(now) <= alarm.MaxLead {
+	if sampleScheduler(now); next > busyUntil() && next.Sub(now) <= alarm.MaxLead {
 		for now < next {
 			now = verge.Now()
 		}
@@ -102,7 +107,7 @@ func (s *shard) collect(now verge.Time, due dueFuncs) (_ dueFuncs, behind bool) 
 	for _, d := range due {
 		d.Entry.Claim()
 	}
-	s.passWakeUps(now)
+	s.passWakeUps(now, max(now, busyUntil()))
 	s.shrink(now)
 
 	switch next, lead := s.next(now), time.Duration(s.lead); {

@@ -24,9 +24,12 @@ const margin = time.Microsecond
 
 func needsWakeUp(d time.Duration) bool { return 0 < d && d <= time.Second }
 
-// addWakeUp adds a wake-up for d after now to the caller's shard. In a bubble it
-// adds none, and the ID is 0.
+// addWakeUp adds a wake-up for d after now to the caller's shard. In a bubble or
+// a busy process it adds none, and the ID is 0.
 func addWakeUp(now verge.Time, d time.Duration) (*shard, verge.ID) {
+	if busyThrough(now, now.Add(d)) {
+		return chosenShard(), 0
+	}
 	s := lockShard()
 	id := s.setWakeUp(0, now, wakeUp{wait: d})
 	s.mu.Unlock()
@@ -71,16 +74,17 @@ const (
 // nextWakeUp returns when the wake-ups need the alarm to ring.
 func (s *shard) nextWakeUp() verge.Time { return max(timerq.NextPass(s.wakeUps), s.wakeUpsFrom) }
 
-// passWakeUps removes one budget of the wake-ups that are due by now.
-func (s *shard) passWakeUps(now verge.Time) {
+// passWakeUps removes one budget of the wake-ups that are due by a time, which in a busy
+// process is after now.
+func (s *shard) passWakeUps(now, by verge.Time) {
 	s.wakeUpsSize.Note(s.wakeUps.Len())
 	b, charge := budget.Start(true), time.Duration(0)
-	if timerq.NextPass(s.wakeUps) <= now {
+	if timerq.NextPass(s.wakeUps) <= by {
 		charge = maxCharge
 	}
-	timerq.Drain(s.wakeUps, now, &b, func(_ verge.Time, _ verge.ID, w wakeUp) bool {
+	timerq.Drain(s.wakeUps, by, &b, func(_ verge.Time, _ verge.ID, w wakeUp) bool {
 		if charge = min(charge, w.wait/8); w.ticker != nil {
-			w.ticker.tick(now, w.wait)
+			w.ticker.tick(by, w.wait)
 		}
 		return true
 	})

@@ -57,6 +57,13 @@ func (a *Alarm) Set(at verge.Time) {
 	}
 }
 
+// SetBusy is Set for a process whose runtime will not be idle, and makes no system call.
+func (a *Alarm) SetBusy(at verge.Time) {
+	d := max(at.Sub(verge.Now()), 0)
+	a.timer.Reset(d)
+	a.backup.Reset(max(d+backupDelay, d)) // the sum can overflow
+}
+
 // Stop cancels the ringing. The kernel timer is left to run out, which is cheaper.
 func (a *Alarm) Stop() {
 	a.timer.Stop()
