@@ -1,8 +1,8 @@
 // Command bench compares Verge with other timers.
 //
-//	go -C bench run .                              # everything
+//	go -C bench run .                              # every case
 //	go -C bench run . -run 'wheel/work=hold/n=1M'  # the cases that match
-//	go -C bench run . -docs ../docs                # and rewrite the tables and plots
+//	go -C bench run . -docs ../docs                # the cases in the manual, and rewrite its figures
 //
 // The same cases run under go test -bench, in packages wheel and realtime, whose
 // comments give the method.
@@ -31,7 +31,7 @@ var (
 	pattern = flag.String("run", "", "measure only the cases whose names match this `regexp`, in any letter case")
 	list    = flag.Bool("list", false, "print the cases' names, and measure nothing")
 	all     = flag.Bool("all", false, "also measure the peers that are skipped for time")
-	docs    = flag.String("docs", "", "write the tables into performance.md, and the plots, in this `directory`")
+	docs    = flag.String("docs", "", "measure what performance.md and the plot in this `directory` lack, and rewrite them")
 	keep    = flag.String("keep", "", "keep the figures in this JSON `file`; cases not measured now retain theirs")
 	only    = flag.String("case", "", "measure the case with this exact `name` in this process, and print JSON")
 )
@@ -42,6 +42,7 @@ var suites = []measure.Suite{
 	realtime.Descriptors(), realtime.Lateness(), realtime.Load(),
 	realtime.Busy(), realtime.BusyReads(), realtime.Repeats(), realtime.Echo(),
 	realtime.Waits(), realtime.BusyWaits(), realtime.Funcs(), realtime.Cancels(), realtime.Tables(),
+	realtime.Lives(), realtime.Operations(),
 }
 
 func main() {
@@ -59,7 +60,11 @@ func run() error {
 	if *only != "" {
 		return asChild(*only)
 	}
-	names, err := selectCases()
+	results, err := load()
+	if err != nil {
+		return err
+	}
+	names, err := selectCases(results)
 	if err != nil {
 		return err
 	}
@@ -67,28 +72,16 @@ func run() error {
 		fmt.Println(strings.Join(names, "\n"))
 		return nil
 	}
-	results, err := load()
-	if err != nil {
-		return err
-	}
-
-	if missing := unmeasured(names, results); *docs != "" && missing != "" {
-		return fmt.Errorf("-docs needs every case, from this run or from -keep, and lacks %s", missing)
-	}
-
-	fmt.Print(setup())
+	fmt.Print(report.Machine(), legend)
 	if err := compare(names, results); err != nil {
 		return err
 	}
 	return errors.Join(save(results), publish(results))
 }
 
-func setup() string {
-	if *all {
-		return report.Setup("go -C bench run . -all")
-	}
-	return report.Setup("go -C bench run .")
-}
+const legend = `Less is better. In brackets is a figure divided by the first in its line.
+cpu-ns/op is the whole process's CPU time. "skipped" needs -all.
+`
 
 func allCases() (names []string) {
 	for _, s := range suites {
@@ -99,23 +92,24 @@ func allCases() (names []string) {
 	return names
 }
 
-// unmeasured returns a case that is neither named nor among results, if there is one.
-func unmeasured(names []string, results report.Results) string {
-	for _, name := range allCases() {
-		if results[name] == nil && !slices.Contains(names, name) {
-			return name
-		}
-	}
-	return ""
-}
-
-func selectCases() (names []string, err error) {
+// selectCases returns the cases that match -run, and those that -docs needs.
+func selectCases(results report.Results) (names []string, err error) {
 	selected, err := regexp.Compile("(?i)" + *pattern)
 	if err != nil {
 		return nil, fmt.Errorf("-run: %w", err)
 	}
-	names = slices.DeleteFunc(allCases(), func(name string) bool { return !selected.MatchString(name) })
-	if len(names) == 0 && *keep == "" {
+	var missing []string
+	if *docs != "" {
+		if _, missing, err = fillPage(results); err != nil {
+			return nil, err
+		}
+		missing = append(missing, slices.DeleteFunc(report.Plotted(), func(key string) bool { return results[key] != nil })...)
+	}
+	names = slices.DeleteFunc(allCases(), func(name string) bool {
+		matches := selected.MatchString(name) && (*pattern != "" || *docs == "")
+		return !matches && !slices.Contains(missing, name)
+	})
+	if len(names) == 0 && *docs == "" {
 		return nil, fmt.Errorf("no case matches %q; -list shows them", *pattern)
 	}
 	return names, nil
@@ -166,25 +160,24 @@ func save(results report.Results) error {
 	return os.WriteFile(*keep, data, 0o644)
 }
 
-// publish rewrites the marked parts of the performance page, and the plots.
+func pagePath() string { return filepath.Join(*docs, "performance.md") }
+
+func fillPage(results report.Results) (page string, missing []string, err error) {
+	data, err := os.ReadFile(pagePath())
+	if err != nil {
+		return "", nil, err
+	}
+	return results.Fill(string(data), suites)
+}
+
+// publish rewrites the tables of the performance page, and the plot.
 func publish(results report.Results) error {
 	if *docs == "" {
 		return nil
 	}
-	path := filepath.Join(*docs, "performance.md")
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	page, _, err := fillPage(results)
+	if err != nil {
 		return err
 	}
-	parts := [][2]string{{"setup", setup()}}
-	for _, s := range suites {
-		parts = append(parts, [2]string{strings.ToLower(s.Name), results.Table(s)})
-	}
-	page := string(data)
-	for _, part := range parts {
-		if page, err = report.Splice(page, part[0], part[1]); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	return errors.Join(os.WriteFile(path, []byte(page), 0o644), results.Plot(*docs))
+	return errors.Join(os.WriteFile(pagePath(), []byte(page), 0o644), results.Plot(filepath.Join(*docs, "lateness.svg")))
 }

@@ -18,3 +18,5 @@ func BenchmarkBusyWait(b *testing.B)   { BusyWaits().Benchmark(b) }
 func BenchmarkFunc(b *testing.B)       { Funcs().Benchmark(b) }
 func BenchmarkCancel(b *testing.B)     { Cancels().Benchmark(b) }
 func BenchmarkTable(b *testing.B)      { Tables().Benchmark(b) }
+func BenchmarkLife(b *testing.B)       { Lives().Benchmark(b) }
+func BenchmarkOp(b *testing.B)         { Operations().Benchmark(b) }

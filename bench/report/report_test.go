@@ -1,27 +1,37 @@
 package report
 
 import (
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/verge/verge/bench/measure"
 )
 
-func TestSpliceLeavesTheProseAlone(t *testing.T) {
-	page, err := Splice("before\n<!-- bench:a -->old<!-- /bench:a -->\nafter\n", "a", "new\n")
-	if want := "before\n<!-- bench:a -->\n\nnew\n\n<!-- /bench:a -->\nafter\n"; page != want || err != nil {
-		t.Fatalf("got %q, %v; want %q", page, err, want)
+func TestFillRewritesOnlyTheTables(t *testing.T) {
+	suites := []measure.Suite{{Name: "S", Cases: []measure.Case{{Work: "a", N: 1}, {Work: "a", N: 1e3}, {Work: "b", N: 1}, {Work: "c", N: 1}}}}
+	results := Results{
+		"S/work=a/n=1":  {"x": {"p": 1, "q": 2}, "y": {"p": 3}},
+		"S/work=a/n=1k": {"x": {"p": 4, "q": 5}},
 	}
-	grown, err := Splice(page, "b", "more\n")
-	if want := page + "\n<!-- bench:b -->\n\nmore\n\n<!-- /bench:b -->\n"; grown != want || err != nil {
-		t.Errorf("got %q, %v; want %q", grown, err, want)
+	const begin, end = "before\n<!-- bench S =[ab] p,q x,y -->\n", "<!-- /bench -->\nafter\n"
+	page, missing, err := results.Fill(begin+"old\n"+end, suites)
+	want := begin + `| work |      n |                         x |        y |
+| ---- | -----: | ------------------------: | -------: |
+| a    | 1 · 1k | 1.00 / 2.00 · 4.00 / 5.00 | 3.00 · – |
+| b    |      1 |                         – |        – |
+` + end
+	if page != want || !slices.Equal(missing, []string{"S/work=b/n=1"}) || err != nil {
+		t.Errorf("got\n%s%q, %v; want\n%s", page, missing, err, want)
 	}
-	if _, err := Splice("<!-- bench:a --> prose", "a", ""); err == nil {
-		t.Error("a marker with no end was accepted")
+	for _, request := range []string{"T . p x", "S z p x", "S ( p x", "S ."} {
+		if _, _, err := results.Fill("<!-- bench "+request+" --><!-- /bench -->", suites); err == nil {
+			t.Errorf("%q was accepted", request)
+		}
 	}
 }
 
 func TestTableShowsRatiosAndGaps(t *testing.T) {
+	const verge = "verge"
 	contenders := []measure.Contender{{Name: verge}, {Name: "peer"}}
 	s := measure.Suite{Name: "S", Title: "Title", Metrics: []measure.Metric{measure.Wall}, Cases: []measure.Case{
 		{Work: "a", N: 1e3, Contenders: contenders},
@@ -44,27 +54,5 @@ func TestTableShowsRatiosAndGaps(t *testing.T) {
 `
 	if got := results.Table(s); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
-	}
-}
-
-func TestTargetsJudgeAgainstTheFastestPeer(t *testing.T) {
-	results := Results{}
-	if got := results.Targets(); got != "" {
-		t.Errorf("with nothing measured:\n%s", got)
-	}
-	for _, work := range coreWorkloads {
-		results["Wheel/work="+work+"/n=1k"] = row{verge: {measure.CPU: 10}, "heap": {measure.CPU: 30}, "other": {measure.CPU: 18}}
-	}
-	got := strings.Join(strings.Fields(results.Targets()), " ")
-	for _, want := range []string{
-		"the fastest peer, mean at 1k | ≥ 2× | 1.80× | **missed** |",
-		"the indexed heap, mean at 1k | ≥ 2× | 3.00× | met |",
-	} {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q in %s", want, got)
-		}
-	}
-	if strings.Contains(got, "1M") {
-		t.Errorf("a verdict on what was not measured: %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -60,6 +61,33 @@ func cell(c measure.Case, figures row, name string, m measure.Metric) string {
 		return "skipped"
 	}
 	return "n/a"
+}
+
+// brief returns a table with a line for each work. A cell has a figure for each size
+// and metric.
+func (r Results) brief(v view) string {
+	lines := [][]string{append([]string{"work", "n"}, v.contenders...)}
+	for _, c := range v.cases {
+		line := []string{c.Work, measure.Count(c.N)}
+		for _, name := range v.contenders {
+			var figures []string
+			for _, m := range v.metrics {
+				if value := r.row(v.suite, c.Work, c.N).get(name, m); !math.IsNaN(value) {
+					figures = append(figures, number(value))
+				}
+			}
+			line = append(line, cmp.Or(strings.Join(figures, " / "), "–"))
+		}
+		i := slices.IndexFunc(lines, func(line []string) bool { return line[0] == c.Work })
+		if i < 0 {
+			lines = append(lines, line)
+			continue
+		}
+		for k := 1; k < len(line); k++ {
+			lines[i][k] += " · " + line[k]
+		}
+	}
+	return markdown(lines)
 }
 
 // number writes about three significant digits, and never an exponent.
