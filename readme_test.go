@@ -25,7 +25,7 @@ func TestManualQuotesCompiledCode(t *testing.T) {
 	}
 	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 
-	compiled := squeeze(read("example*_test.go", "loop/example*_test.go"))
+	compiled := squeeze(read("example*_test.go", "*/example*_test.go"))
 	blocks := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(read("README.md", "docs/*.md"), -1)
 	if len(blocks) == 0 {
 		t.Fatal("the manual has no Go code")

@@ -11,7 +11,7 @@ import (
 // The guide quotes this test.
 func TestHourlyJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, err := loop.Start(loop.WithoutPoller())
+		l, err := loop.Start()
 		if err != nil {
 			t.Fatal(err)
 		}
