@@ -23,7 +23,7 @@ const (
 	Hangup = Events(poller.Hangup)
 
 	// Error means that the descriptor has failed, and the next read or write will
-	// say how. It is reported unasked.
+	// say how, as when the reader of a pipe has gone. It is reported unasked.
 	Error = Events(poller.Error)
 
 	// EdgeTriggered asks for a condition to be reported when it arises, and not in

@@ -161,6 +161,24 @@ func TestAWakeUpThatCannotBeSentLosesNoPost(t *testing.T) {
 	})
 }
 
+func TestAWatcherOutlivesAFailureToCheckItsDescriptor(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		near, _ := pollertest.Sockets(t)
+		p := newProbe(t, l, near, loop.Writable)
+		do(t, l, func() {
+			defer poller.Intercept(func(name string) error {
+				if name == "epoll_ctl" || name == "kevent" {
+					return unix.ENOMEM
+				}
+				return nil
+			})()
+			_, err := l.Watch(near.N, loop.Readable, func(loop.Events) {})
+			wantErr(t, "a second Watch", err, unix.ENOMEM)
+		})
+		p.wantLevel(t, loop.Writable)
+	})
+}
+
 func TestAScopeClosesEvenIfItsWatchersFailTo(t *testing.T) {
 	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
 		_, w := pollertest.Pipe(t)

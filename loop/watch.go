@@ -12,8 +12,8 @@ import (
 	"github.com/verge/verge/internal/poller"
 )
 
-// A Watcher reports the readiness of one descriptor. Its methods are safe from
-// any goroutine.
+// A Watcher reports the readiness of one descriptor. Make one with [Loop.Watch]. Its
+// methods are safe from any goroutine.
 type Watcher struct {
 	loop     *Loop
 	scope    *Scope
@@ -36,7 +36,12 @@ type watches struct {
 // before Watch has returned; if it needs its Watcher, call Watch in a post.
 //
 // A descriptor that is bad, closed, a regular file or already watched gives an
-// error that says so. A loop without a poller gives errors.ErrUnsupported.
+// error that says so. A loop without a poller gives errors.ErrUnsupported, and so
+// does a file that the system cannot watch: on macOS, one end of a named FIFO, and
+// most devices.
+//
+// If a descriptor was closed before its watcher and fd has the same number, Watch
+// closes that watcher.
 func (l *Loop) Watch(fd int, ev Events, f func(Events)) (*Watcher, error) {
 	return l.watch(nil, fd, ev, f)
 }
@@ -74,11 +79,10 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 		w.key.FD = int32(fd)
 	}
 	err := ev.check()
-	switch {
-	case err != nil:
-	case ws.byFD[w.key.FD] != nil:
-		err = ErrWatched
-	default:
+	if old := ws.byFD[w.key.FD]; err == nil && old != nil {
+		err = old.closeIfStale()
+	}
+	if err == nil {
 		err = l.poller.Add(w.key, poller.Events(ev))
 	}
 	if err != nil {
@@ -98,6 +102,18 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 	return w, nil
 }
 
+// closeIfStale closes w if its descriptor has been closed, and otherwise returns
+// ErrWatched. It needs the lock.
+func (w *Watcher) closeIfStale() error {
+	switch intact, err := w.loop.poller.Intact(w.key); {
+	case err != nil:
+		return err
+	case intact:
+		return ErrWatched
+	}
+	return w.close()
+}
+
 func watchError(fd int, err error) error {
 	if err == nil {
 		return nil
@@ -108,9 +124,17 @@ func watchError(fd int, err error) error {
 // open reports whether w is still watching. It needs the lock.
 func (w *Watcher) open() bool { return w.loop.watches.byFD[w.key.FD] == w }
 
-// Set replaces what the watcher asks for; with 0, only hang-ups and errors are
-// reported. It returns [ErrClosed] once the watcher or its loop is closed.
+func (w *Watcher) mustBeMade() {
+	if w == nil || w.loop == nil {
+		panic("loop: a Watcher must be made by Watch or WatchConn")
+	}
+}
+
+// Set replaces what the watcher asks for. With 0, only hang-ups and errors are
+// reported, and as if [EdgeTriggered], so a paused watcher does not keep the loop
+// busy. It returns [ErrClosed] once the watcher or its loop is closed.
 func (w *Watcher) Set(ev Events) error {
+	w.mustBeMade()
 	w.loop.watches.mu.Lock()
 	defer w.loop.watches.mu.Unlock()
 	if !w.open() {
@@ -132,6 +156,7 @@ func (w *Watcher) Set(ev Events) error {
 // descriptor's number is in use again. From another goroutine one more call may
 // still start, so close the descriptor itself through [Loop.Post].
 func (w *Watcher) Close() error {
+	w.mustBeMade()
 	w.loop.watches.mu.Lock()
 	defer w.loop.watches.mu.Unlock()
 	return w.close()

@@ -67,6 +67,15 @@ func (p *probe) take(t *testing.T) (calls int, seen loop.Events) {
 	return calls, seen
 }
 
+// from calls f on the loop, and forgets what had arrived until then.
+func (p *probe) from(t *testing.T, f func()) {
+	t.Helper()
+	do(t, p.l, func() {
+		f()
+		p.calls, p.seen = 0, 0
+	})
+}
+
 // wantLevel checks that exactly these conditions are now reported, turn after turn.
 func (p *probe) wantLevel(t *testing.T, want loop.Events) {
 	t.Helper()
@@ -379,6 +388,91 @@ func TestADescriptorClosedBeforeItsWatcher(t *testing.T) {
 		bystanderW.Send()
 		bystander.wantLevel(t, loop.Readable)
 	})
+}
+
+func TestWatchClosesTheWatcherOfAClosedDescriptorWithTheSameNumber(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		for _, duplicated := range []bool{false, true} {
+			for _, pair := range []func(*testing.T) (a, b *pollertest.FD){pollertest.Sockets, pollertest.Pipe} {
+				near, far := pair(t)
+				scope := l.NewScope()
+				old, err := scope.Watch(near.N, loop.Readable, func(ev loop.Events) { t.Errorf("the old watcher got %v", ev) })
+				must(t, err)
+				if duplicated { // epoll goes on watching the old file
+					near.Dup()
+				}
+				next, nextFar := pollertest.Sockets(t)
+				near.Become(next)
+
+				p := newProbe(t, l, near, loop.Readable)
+				wantEqual(t, "Watchers", l.Stats().Watchers, 1)
+				wantErr(t, "Set on the old watcher", old.Set(0), loop.ErrClosed)
+				must(t, errors.Join(old.Close(), scope.Close()))
+				_, err = l.Watch(near.N, loop.Readable, func(loop.Events) {})
+				wantErr(t, "a second Watch of the new socket", err, loop.ErrWatched)
+
+				if duplicated {
+					far.Send()
+				}
+				wantAsleep(t, l)
+				p.wantLevel(t, 0)
+				nextFar.Send()
+				p.wantLevel(t, loop.Readable)
+				must(t, p.Close())
+			}
+		}
+	})
+}
+
+func TestWatchOfAClosedDescriptorSaysSoEvenIfItHasAWatcher(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		near, _ := pollertest.Sockets(t)
+		newProbe(t, l, near, loop.Readable)
+		near.Close()
+		_, err := l.Watch(near.N, loop.Readable, func(loop.Events) {})
+		wantErr(t, "Watch", err, unix.EBADF)
+		wantEqual(t, "Watchers", l.Stats().Watchers, 0)
+	})
+}
+
+func TestARefusedWatchRepeatsAnEdgeOnlyOnKqueue(t *testing.T) {
+	eachSystem(t, func(t *testing.T, l *loop.Loop, goos string) {
+		near, _ := pollertest.Sockets(t)
+		p := newProbe(t, l, near, loop.Writable|loop.EdgeTriggered)
+		p.wantEdge(t, loop.Writable)
+		_, err := l.Watch(near.N, loop.Readable, func(loop.Events) {})
+		wantErr(t, "a second Watch", err, loop.ErrWatched)
+		if calls, _ := p.take(t); calls > 1 || calls == 1 && goos == "linux" {
+			t.Errorf("the first watcher got %d more calls", calls)
+		}
+	})
+}
+
+func TestABrokenPipeIsStillWatched(t *testing.T) {
+	eachKernelLoop(t, func(t *testing.T, l *loop.Loop) {
+		r, w := pollertest.Pipe(t)
+		p := newProbe(t, l, w, loop.Writable)
+		r.Close()
+		p.take(t)
+		_, err := l.Watch(w.N, loop.Writable, func(loop.Events) {})
+		wantErr(t, "a second Watch", err, loop.ErrWatched)
+		p.wantLevel(t, loop.Writable|loop.Error)
+	})
+}
+
+func TestAZeroWatcherNamesItsConstructor(t *testing.T) {
+	for _, w := range []*loop.Watcher{nil, {}} {
+		for name, method := range map[string]func() error{"Set": func() error { return w.Set(0) }, "Close": w.Close} {
+			func() {
+				defer func() {
+					if p, _ := recover().(string); !strings.Contains(p, "made by Watch") {
+						t.Errorf("%s panicked with %q", name, p)
+					}
+				}()
+				_ = method()
+			}()
+		}
+	}
 }
 
 func TestNoEdgeIsLostAmongManyWatchers(t *testing.T) {

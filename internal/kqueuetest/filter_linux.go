@@ -15,6 +15,7 @@ import (
 // would go on reporting, so a level-triggered entry is one-shot there, and is
 // re-armed only if its descriptor is still open.
 type filter struct {
+	kernel  Kernel
 	epoll   int
 	mask    uint32
 	entries map[int32]entry
@@ -24,15 +25,16 @@ type filter struct {
 
 type entry struct {
 	kevent poller.Kevent
+	kind   kind
 	epoll  unix.EpollEvent
 }
 
-func openFilter(mask uint32) (*filter, error) {
+func openFilter(k Kernel, mask uint32) (*filter, error) {
 	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, err
 	}
-	return &filter{epoll: fd, mask: mask, entries: make(map[int32]entry)}, nil
+	return &filter{kernel: k, epoll: fd, mask: mask, entries: make(map[int32]entry)}, nil
 }
 
 func (f *filter) close() error { return unix.Close(f.epoll) }
@@ -59,8 +61,12 @@ func (f *filter) change(c poller.Kevent) error {
 }
 
 func (f *filter) add(c poller.Kevent) error {
+	kind := kindOf(int(c.Ident))
+	if errno := f.refusal(c, kind); errno != 0 {
+		return errno
+	}
 	f.added++
-	e := entry{c, unix.EpollEvent{Events: f.mask | unix.EPOLLONESHOT, Fd: c.Ident, Pad: f.added}}
+	e := entry{c, kind, unix.EpollEvent{Events: f.mask | unix.EPOLLONESHOT, Fd: c.Ident, Pad: f.added}}
 	if c.Flags&poller.FlagClear != 0 {
 		e.epoll.Events = f.mask | unix.EPOLLET
 	}
@@ -72,6 +78,24 @@ func (f *filter) add(c poller.Kevent) error {
 		f.entries[c.Ident] = e
 	}
 	return err
+}
+
+// refusal returns the error, if any, with which the kernel refuses a new entry.
+func (f *filter) refusal(c poller.Kevent, kind kind) unix.Errno {
+	switch kind {
+	case device:
+		return f.kernel.deviceErr
+	case pipe:
+		if c.Filter == poller.FilterWrite && isBroken(int(c.Ident)) {
+			return f.kernel.brokenPipeErr
+		}
+	case fifo: // the kernels disagree about a filter for a direction that is not open
+		wrong := [...]int{poller.FilterRead: unix.O_WRONLY, poller.FilterWrite: unix.O_RDONLY}[c.Filter]
+		if flags, _ := f.kernel.OpenFlags(int(c.Ident)); flags&unix.O_ACCMODE == wrong {
+			return unix.EINVAL
+		}
+	}
+	return 0
 }
 
 // lookup returns the entry for fd, unless fd has been closed since it was added.
@@ -106,8 +130,9 @@ func (f *filter) retrieve(events []poller.Kevent) (n int, err error) {
 		}
 		for _, raw := range batch[:m] {
 			if e, ok := f.lookup(raw.Fd); ok && e.epoll.Pad == raw.Pad {
-				events[n] = describe(e.kevent, raw.Events)
-				n++
+				if events[n], ok = f.report(e, raw.Events); ok {
+					n++
+				}
 			}
 		}
 		if m < len(batch) {
@@ -115,14 +140,33 @@ func (f *filter) retrieve(events []poller.Kevent) (n int, err error) {
 		}
 	}
 	for _, event := range events[:n] {
-		if event.Flags&poller.FlagClear == 0 {
+		if event.Flags&(poller.FlagClear|poller.FlagOneShot) == 0 {
 			_ = f.control(unix.EPOLL_CTL_MOD, f.entries[event.Ident]) // fails only if just closed
 		}
 	}
 	return n, nil
 }
 
-// describe adds end of file and the socket's error to a triggered entry.
+// report returns the event for a triggered entry, unless the kernel would give none.
+func (f *filter) report(e entry, mask uint32) (event poller.Kevent, ok bool) {
+	event = describe(e.kevent, mask)
+	switch {
+	case event.Flags&poller.FlagEOF == 0:
+	case e.kind == fifo && f.kernel.noFIFOEOF:
+		event.Flags &^= poller.FlagEOF
+		return event, mask&f.mask != 0
+	case e.kind != pipe || event.Filter != poller.FilterWrite:
+	case f.kernel.brokenPipe == staySilent:
+		return event, false
+	case f.kernel.brokenPipe == reportEOFAndVanish:
+		event.Flags |= poller.FlagOneShot
+		delete(f.entries, event.Ident)
+		_ = f.control(unix.EPOLL_CTL_DEL, e) // fails only if just closed
+	}
+	return event, true
+}
+
+// describe adds end of file, the socket's error and the unread bytes to a triggered entry.
 func describe(k poller.Kevent, mask uint32) poller.Kevent {
 	kind, err := unix.GetsockoptInt(int(k.Ident), unix.SOL_SOCKET, unix.SO_TYPE)
 	socket, failed := err == nil, mask&unix.EPOLLERR != 0
@@ -138,6 +182,10 @@ func describe(k poller.Kevent, mask uint32) poller.Kevent {
 	}
 	if eof {
 		k.Flags |= poller.FlagEOF
+	}
+	if mask&unix.EPOLLIN != 0 {
+		unread, _ := unix.IoctlGetUint32(int(k.Ident), unix.TIOCINQ) // a listener has none
+		k.Data = int64(unread)
 	}
 	return k
 }

@@ -13,20 +13,21 @@ import (
 
 // queue is a [poller.Queue]. It has room for one timer, which must be one-shot.
 type queue struct {
+	Kernel
 	mu          sync.Mutex
 	read, write *filter
-	timer       poller.Kevent
+	timer       poller.Kevent // zero unless it exists
 	timerFD     int
 	expiries    [8]byte
 }
 
 // Open returns an empty queue.
-func Open() (poller.Queue, error) {
-	read, err := openFilter(unix.EPOLLIN | unix.EPOLLRDHUP)
+func (k Kernel) Open() (poller.Queue, error) {
+	read, err := openFilter(k, unix.EPOLLIN|unix.EPOLLRDHUP)
 	if err != nil {
 		return nil, err
 	}
-	write, err := openFilter(unix.EPOLLOUT)
+	write, err := openFilter(k, unix.EPOLLOUT)
 	if err != nil {
 		return nil, errors.Join(err, read.close())
 	}
@@ -34,7 +35,7 @@ func Open() (poller.Queue, error) {
 	if err != nil {
 		return nil, errors.Join(err, read.close(), write.close())
 	}
-	return &queue{read: read, write: write, timerFD: timerFD}, nil
+	return &queue{Kernel: k, read: read, write: write, timerFD: timerFD}, nil
 }
 
 func (q *queue) Change(changes []poller.Kevent) error {
@@ -42,15 +43,13 @@ func (q *queue) Change(changes []poller.Kevent) error {
 	defer q.mu.Unlock()
 	for _, c := range changes {
 		var err error
-		switch {
-		case c.Filter == poller.FilterRead:
+		switch c.Filter {
+		case poller.FilterRead:
 			err = q.read.change(c)
-		case c.Filter == poller.FilterWrite:
+		case poller.FilterWrite:
 			err = q.write.change(c)
-		case c.Filter == poller.FilterTimer && c.Flags == poller.FlagAdd|poller.FlagOneShot && c.Data >= 0:
-			q.timer, err = c, alarm.SetTimerfd(q.timerFD, max(time.Duration(c.Data), 1))
 		default:
-			err = unix.EINVAL
+			err = q.changeTimer(c)
 		}
 		if err != nil {
 			return err
@@ -59,11 +58,28 @@ func (q *queue) Change(changes []poller.Kevent) error {
 	return nil
 }
 
+func (q *queue) changeTimer(c poller.Kevent) error {
+	exists := q.timer != poller.Kevent{}
+	switch {
+	case c.Flags == poller.FlagDelete && !exists:
+		return unix.ENOENT
+	case c.Flags == poller.FlagDelete:
+		q.timer = poller.Kevent{}
+		return unix.TimerfdSettime(q.timerFD, 0, new(unix.ItimerSpec), nil)
+	case c.Flags != poller.FlagAdd|poller.FlagOneShot || c.Data < 0:
+		return unix.EINVAL
+	case exists && q.timerRunsOut:
+		return nil
+	}
+	q.timer = c
+	return alarm.SetTimerfd(q.timerFD, max((time.Duration(c.Data)+q.timerUnit-1).Truncate(q.timerUnit), 1))
+}
+
 func (q *queue) Collect(events []poller.Kevent) (n int, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if _, err := unix.Read(q.timerFD, q.expiries[:]); err == nil {
-		events[0] = q.timer
+		events[0], q.timer = q.timer, poller.Kevent{}
 		events[0].Data = 1
 		n++
 	}

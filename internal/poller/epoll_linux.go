@@ -100,6 +100,24 @@ func (p *epoll) Modify(k Key, ev Events) error {
 	return explain(err)
 }
 
+// Intact tries to add the descriptor again. Unlike a modification, that does not
+// make an edge-triggered registration report.
+func (p *epoll) Intact(k Key) (bool, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, ok := p.registry.get(k); !ok {
+		return false, nil
+	}
+	trial := Key{k.FD, ^k.Serial} // any event that it causes matches no registration
+	err := control(p.fd, unix.EPOLL_CTL_ADD, trial, 0)
+	if errors.Is(err, unix.EEXIST) {
+		return true, nil
+	} else if err == nil {
+		err = control(p.fd, unix.EPOLL_CTL_DEL, trial, 0)
+	}
+	return false, unlessGone(err)
+}
+
 func (p *epoll) Remove(k Key) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -110,10 +128,7 @@ func (p *epoll) Remove(k Key) error {
 	if err != nil {
 		p.mayHaveOrphans.Store(true)
 	}
-	if isGone(err) {
-		return nil
-	}
-	return err
+	return unlessGone(err)
 }
 
 func (p *epoll) Poll(watched int) ([]Event, error) {
@@ -223,7 +238,7 @@ func toEpoll(ev Events) (mask uint32) {
 	if ev&Writable != 0 {
 		mask |= unix.EPOLLOUT
 	}
-	if ev&EdgeTriggered != 0 {
+	if ev&EdgeTriggered != 0 || ev&directions == 0 {
 		mask |= unix.EPOLLET
 	}
 	return mask

@@ -15,16 +15,7 @@ import (
 )
 
 // kqueue gives each descriptor a read filter, a write filter or both, and merges
-// what they report into one event with epoll's meaning.
-//
-// Only a filter can report a hang-up, so a descriptor with no interest gets a
-// write filter, edge-triggered to keep it quiet. That leaves these differences:
-//
-//   - With no interest, a hang-up is reported once and not on every wait.
-//   - Without Readable, shutting down one's own sending side looks like a hang-up.
-//   - Error comes only with the end of a stream. A datagram socket's error shows
-//     as readiness, and the next read or write returns it.
-//   - An empty pipe whose writer has gone is Readable as well as Hangup.
+// what they report into one event.
 type kqueue struct {
 	queue Queue
 	wake  wakePipe
@@ -62,46 +53,58 @@ func OpenKqueue(open func() (Queue, error)) (Poller, error) {
 }
 
 func (p *kqueue) Add(k Key, ev Events) error {
-	var stat unix.Stat_t
-	if err := call("fstat", func() error { return unix.Fstat(int(k.FD), &stat) }); err != nil {
-		return explain(err)
+	f, err := inspect(p.queue, int(k.FD))
+	if err != nil {
+		return err
 	}
-	kind := stat.Mode & unix.S_IFMT
-	if kind == unix.S_IFREG || kind == unix.S_IFDIR {
-		return explain(unix.EPERM)
-	}
-
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if int(k.FD) == p.wake.r || p.registry.has(k.FD) {
 		return explain(unix.EEXIST)
 	}
-	if err := p.apply(appendFilters(p.changes[:0], k, ev, FlagAdd)); err != nil {
-		return errors.Join(explain(err), p.deleteFilters(k, ev))
+	reg := registration{serial: k.Serial, file: f}.asking(ev)
+	if err := p.addFilters(k.FD, reg); err != nil {
+		return errors.Join(f.explain(err), p.deleteFilters(k.FD, reg))
 	}
-	p.registry.put(k.FD, registration{serial: k.Serial, interest: ev, pipe: kind == unix.S_IFIFO})
+	p.registry.put(k.FD, reg)
 	return nil
 }
 
-// Modify deletes the old filters before it adds the new. Adding again would not
-// change FlagClear, nor notice that the number now names another file.
 func (p *kqueue) Modify(k Key, ev Events) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	old, ok := p.registry.get(k)
+	if !ok {
+		return explain(unix.ENOENT)
+	}
+	return explain(p.replace(k.FD, old, old.asking(ev)))
+}
+
+// Intact replaces the filters with their like. Edge-triggered ones that are ready
+// report once more.
+func (p *kqueue) Intact(k Key) (bool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	reg, ok := p.registry.get(k)
 	if !ok {
-		return explain(unix.ENOENT)
+		return false, nil
 	}
-	deletions := appendFilters(p.changes[:0], k, reg.interest, FlagDelete)
-	switch err := p.apply(appendFilters(deletions, k, ev, FlagAdd)); {
+	err := p.replace(k.FD, reg, reg)
+	return err == nil, unlessGone(err)
+}
+
+// replace deletes the old filters before it adds the new. Adding again would not
+// change FlagClear, nor notice that the number now names another file.
+func (p *kqueue) replace(fd int32, old, reg registration) error {
+	deletions := old.appendFilters(p.changes[:0], fd, FlagDelete)
+	switch err := p.applyTo(reg.file, reg.appendFilters(deletions, fd, FlagAdd)); {
 	case err == nil:
-		reg.interest = ev
-		p.registry.put(k.FD, reg)
+		p.registry.put(fd, reg)
 		return nil
 	case errors.Is(err, unix.EBADF), errors.Is(err, unix.ENOENT):
-		return explain(err)
+		return err
 	default: // some changes may have been applied, so go back to the old interest
-		return errors.Join(err, p.deleteFilters(k, ev), p.apply(appendFilters(p.changes[:0], k, reg.interest, FlagAdd)))
+		return errors.Join(err, p.deleteFilters(fd, reg), p.addFilters(fd, old))
 	}
 }
 
@@ -109,7 +112,7 @@ func (p *kqueue) Remove(k Key) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if reg, ok := p.registry.take(k); ok {
-		return p.deleteFilters(k, reg.interest)
+		return p.deleteFilters(k.FD, reg)
 	}
 	return nil
 }
@@ -177,7 +180,10 @@ func (p *kqueue) merge(raw []Kevent) ([]Event, error) {
 		case int(e.Ident) == p.wake.r:
 			err = p.wake.drain()
 		case registered:
-			ready = appendMerged(ready, Event{k, fromKevent(e, reg)})
+			ready = appendMerged(ready, Event{k, reg.conditions(e)})
+			if e.Flags&FlagEOF != 0 && reg.file.kind == pipe {
+				err = p.markBroken(e.Ident, reg)
+			}
 		case !p.registry.has(e.Ident): // Remove came in between, or failed
 			err = p.deleteFilter(e)
 		}
@@ -186,6 +192,18 @@ func (p *kqueue) merge(raw []Kevent) ([]Event, error) {
 		}
 	}
 	return ready, nil
+}
+
+// markBroken records that the other end of a pipe has closed. From then on the read
+// filter stands in for the write filter, and so must be triggered as that was.
+func (p *kqueue) markBroken(fd int32, old registration) error {
+	reg := old
+	reg.file.broken = true
+	was, _ := old.filters()
+	if read, _ := reg.filters(); read == was {
+		return nil
+	}
+	return unlessGone(p.replace(fd, old, reg))
 }
 
 func (p *kqueue) Wake() { p.wake.send() }
@@ -201,21 +219,43 @@ func (p *kqueue) Close() error {
 func (p *kqueue) setTimer(d time.Duration) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.change(Kevent{Filter: FilterTimer, Flags: FlagAdd | FlagOneShot, Data: d.Nanoseconds()})
+	timer := Kevent{Filter: FilterTimer, Flags: FlagAdd | FlagOneShot, Data: d.Nanoseconds()}
+	if p.timer.armed { // on DragonFly, adding it again would leave it running to its old time
+		if err := p.deleteFilter(timer); err != nil {
+			return err
+		}
+	}
+	return p.change(timer)
 }
 
-// deleteFilters deletes whichever of the filters for an interest exist.
-func (p *kqueue) deleteFilters(k Key, ev Events) (err error) {
+func (p *kqueue) addFilters(fd int32, reg registration) error {
+	return p.applyTo(reg.file, reg.appendFilters(p.changes[:0], fd, FlagAdd))
+}
+
+// deleteFilters deletes whichever of a registration's filters exist.
+func (p *kqueue) deleteFilters(fd int32, reg registration) (err error) {
 	var filters [2]Kevent
-	for _, f := range appendFilters(filters[:0], k, ev, FlagDelete) {
+	for _, f := range reg.appendFilters(filters[:0], fd, FlagDelete) {
 		err = errors.Join(err, p.deleteFilter(f))
 	}
 	return err
 }
 
 func (p *kqueue) deleteFilter(f Kevent) error {
-	if err := p.change(Kevent{Ident: f.Ident, Filter: f.Filter, Flags: FlagDelete}); !isGone(err) {
-		return err
+	return unlessGone(p.change(Kevent{Ident: f.Ident, Filter: f.Filter, Flags: FlagDelete}))
+}
+
+// applyTo applies changes to the filters of f. A pipe whose other end has closed may
+// have lost its write filter or refuse one, which is no error.
+func (p *kqueue) applyTo(f file, changes []Kevent) error {
+	if f.kind != pipe {
+		return p.apply(changes)
+	}
+	for i, c := range changes {
+		err := p.apply(changes[i : i+1])
+		if broken := c.Filter == FilterWrite && (isGone(err) || errors.Is(err, unix.EPIPE)); err != nil && !broken {
+			return err
+		}
 	}
 	return nil
 }
@@ -229,41 +269,6 @@ func (p *kqueue) apply(changes []Kevent) error {
 		}
 		return nil // a signal interrupts kevent only after it has made the changes
 	})
-}
-
-// appendFilters appends the changes that add or delete the filters for an interest.
-func appendFilters(changes []Kevent, k Key, ev Events, action Flags) []Kevent {
-	if ev&EdgeTriggered != 0 || ev&(Readable|Writable) == 0 {
-		action |= FlagClear
-	}
-	if ev&Readable != 0 {
-		changes = append(changes, Kevent{Ident: k.FD, Filter: FilterRead, Flags: action, Udata: k.Serial})
-	}
-	if ev&Writable != 0 || ev&Readable == 0 {
-		changes = append(changes, Kevent{Ident: k.FD, Filter: FilterWrite, Flags: action, Udata: k.Serial})
-	}
-	return changes
-}
-
-// fromKevent returns the conditions that one filter's event stands for.
-func fromKevent(e Kevent, reg registration) Events {
-	ev := reg.interest & Readable
-	if e.Filter == FilterWrite {
-		ev = reg.interest & Writable
-	}
-	if e.Flags&FlagEOF == 0 {
-		return ev
-	}
-	if e.Fflags != 0 {
-		ev |= Error
-	}
-	switch {
-	case reg.pipe && ev&Writable != 0: // its reader has gone
-		ev |= Error
-	case e.Filter == FilterRead, reg.interest&Readable == 0:
-		ev |= Hangup
-	}
-	return ev
 }
 
 // appendMerged adds e to ready, whose last event may be for the same descriptor.

@@ -26,7 +26,7 @@ func (q fullQueue) Change(changes []poller.Kevent) error {
 func TestKqueueUndoesAChangeListThatFailsMidway(t *testing.T) {
 	p := open(t, pollertest.Backend{Open: func() (poller.Poller, error) {
 		return poller.OpenKqueue(func() (poller.Queue, error) {
-			q, err := kqueuetest.Open()
+			q, err := kqueuetest.FreeBSD.Open()
 			return fullQueue{q}, err
 		})
 	}})

@@ -39,15 +39,20 @@ type Event struct {
 
 // A Poller reports which descriptors are ready.
 //
-// One goroutine calls Poll and Close. Add, Modify and Remove are called one at a
-// time, but from any goroutine. Only Await may overlap or follow Close. Interrupted
-// system calls are retried, and errors name the call that failed.
+// One goroutine calls Poll and Close. Add, Modify, Intact and Remove are called one
+// at a time, but from any goroutine. Only Await may overlap or follow Close.
+// Interrupted system calls are retried, and errors name the call that failed.
 type Poller interface {
-	// Add registers a descriptor. If it fails, nothing is registered.
+	// Add registers a descriptor. If it fails, nothing is registered. An interest with
+	// neither Readable nor Writable is edge-triggered.
 	Add(k Key, ev Events) error
 
 	// Modify replaces the interest of a registration.
 	Modify(k Key, ev Events) error
+
+	// Intact reports whether a registration's descriptor still names the file that
+	// was added.
+	Intact(k Key) (bool, error)
 
 	// Remove ends a registration. A descriptor that has been closed is no error.
 	// Even then, and even if Remove fails, its events do not keep ending waits.

@@ -15,6 +15,7 @@ func OpenPortable() (Poller, error) { return portable{}, nil }
 
 func (portable) Add(Key, Events) error     { return errNoDescriptors }
 func (portable) Modify(Key, Events) error  { return errNoDescriptors }
+func (portable) Intact(Key) (bool, error)  { return false, errNoDescriptors }
 func (portable) Remove(Key) error          { return errNoDescriptors }
 func (portable) Poll(int) ([]Event, error) { return nil, nil }
 func (portable) Ready() bool               { return false }

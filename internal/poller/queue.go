@@ -2,8 +2,10 @@
 
 package poller
 
+import "golang.org/x/sys/unix"
+
 // A Queue is one kernel event queue, with the differences between the five
-// systems taken out. It lets the kqueue back end be tested on Linux.
+// systems' declarations taken out. It lets the kqueue back end be tested on Linux.
 type Queue interface {
 	// Change is kevent with no event list. It applies changes in order and stops
 	// at the first that fails. Calls come one at a time, also during a Collect.
@@ -18,6 +20,14 @@ type Queue interface {
 	// during any other call but Close.
 	Pending(block bool) (bool, error)
 
+	// Stat is fstat, and OpenFlags is fcntl with F_GETFL, for a descriptor to watch.
+	Stat(fd int, stat *unix.Stat_t) error
+	OpenFlags(fd int) (int, error)
+
+	// ReportsFIFOEOF reports whether a filter on a named FIFO fires when the other end
+	// closes.
+	ReportsFIFOEOF() bool
+
 	// Close closes the queue's descriptor.
 	Close() error
 }
@@ -30,7 +40,7 @@ type Kevent struct {
 	Flags  Flags
 	Fflags uint32 // with FlagEOF, the socket's error number
 	Udata  uint32
-	Data   int64 // for FilterTimer, the delay in nanoseconds
+	Data   int64 // for FilterTimer, the delay in nanoseconds; from FilterRead, the unread bytes
 }
 
 // A Filter is a kind of condition. The systems number them differently.

@@ -4,6 +4,7 @@ package poller
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -78,6 +79,14 @@ func (q *kernelQueue) Pending(block bool) (bool, error) {
 	n, err := unix.Poll([]unix.PollFd{{Fd: int32(q.fd), Events: unix.POLLIN}}, timeout)
 	return n > 0, err
 }
+
+func (*kernelQueue) Stat(fd int, stat *unix.Stat_t) error { return unix.Fstat(fd, stat) }
+
+func (*kernelQueue) OpenFlags(fd int) (int, error) {
+	return unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+}
+
+func (*kernelQueue) ReportsFIFOEOF() bool { return runtime.GOOS != "darwin" && runtime.GOOS != "ios" }
 
 func (q *kernelQueue) Close() error { return unix.Close(q.fd) }
 

@@ -10,11 +10,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const directions = Readable | Writable
+
 // A registration is what a back end has asked the kernel about one descriptor.
 type registration struct {
 	serial   uint32
 	interest Events
-	pipe     bool // kqueue only
+	file     file // kqueue only
 }
 
 // A registry is a back end's own record of its registrations. The kernel's can
@@ -76,4 +78,11 @@ func explain(err error) error {
 func isGone(err error) bool {
 	return errors.Is(err, unix.EBADF) || errors.Is(err, unix.ENOENT) ||
 		errors.Is(err, unix.EPERM) || errors.Is(err, unix.EINVAL)
+}
+
+func unlessGone(err error) error {
+	if isGone(err) {
+		return nil
+	}
+	return err
 }

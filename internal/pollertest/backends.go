@@ -11,20 +11,24 @@ import (
 // A Backend is one way to open a poller.
 type Backend struct {
 	Name string
+	GOOS string // the system whose kernel it uses or imitates, if any
 	Open func() (poller.Poller, error)
 }
 
 // Portable is the back end that every system has.
 var Portable = Backend{Name: "portable", Open: poller.OpenPortable}
 
-// Each runs test as a subtest for every back end that this system can run.
+// Each runs test as a subtest for every back end that this system can run. It is for
+// tests that watch no descriptor, so one imitated kernel stands for all five.
 func Each(t *testing.T, test func(*testing.T, Backend)) {
 	t.Helper()
-	EachKernel(t, test)
+	for _, b := range kernelBackends[:min(2, len(kernelBackends))] {
+		b.run(t, test)
+	}
 	Portable.run(t, test)
 }
 
-// EachKernel is like Each, for the back ends that can watch descriptors.
+// EachKernel runs test for this system's kernel, and for each that it can imitate.
 func EachKernel(t *testing.T, test func(*testing.T, Backend)) {
 	t.Helper()
 	for _, b := range kernelBackends {

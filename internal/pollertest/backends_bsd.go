@@ -2,6 +2,10 @@
 
 package pollertest
 
-import "github.com/verge/verge/internal/poller"
+import (
+	"runtime"
 
-var kernelBackends = []Backend{{Name: "kqueue", Open: poller.Open}}
+	"github.com/verge/verge/internal/poller"
+)
+
+var kernelBackends = []Backend{{Name: "kqueue", GOOS: runtime.GOOS, Open: poller.Open}}

@@ -6,6 +6,14 @@ import (
 )
 
 var kernelBackends = []Backend{
-	{Name: "epoll", Open: poller.Open},
-	{Name: "kqueue", Open: func() (poller.Poller, error) { return poller.OpenKqueue(kqueuetest.Open) }},
+	{Name: "epoll", GOOS: "linux", Open: poller.Open},
+	imitate(kqueuetest.FreeBSD),
+	imitate(kqueuetest.MacOS),
+	imitate(kqueuetest.NetBSD),
+	imitate(kqueuetest.OpenBSD),
+	imitate(kqueuetest.DragonFly),
+}
+
+func imitate(k kqueuetest.Kernel) Backend {
+	return Backend{Name: "kqueue-" + k.GOOS, GOOS: k.GOOS, Open: func() (poller.Poller, error) { return poller.OpenKqueue(k.Open) }}
 }

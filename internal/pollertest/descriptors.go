@@ -4,6 +4,7 @@ package pollertest
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -35,6 +36,21 @@ func Pipe(t *testing.T) (r, w *FD) {
 	var ends [2]int
 	err := unix.Pipe(ends[:])
 	return Own(t, ends[0], err), Own(t, ends[1], err)
+}
+
+// FIFO makes a named pipe, and returns it opened once for each of the given access
+// modes. Opening it for writing alone needs an earlier reader.
+func FIFO(t *testing.T, modes ...int) (path string, ends []*FD) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "fifo")
+	if err := unix.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, mode := range modes {
+		n, err := unix.Open(path, mode|unix.O_NONBLOCK, 0)
+		ends = append(ends, Own(t, n, err))
+	}
+	return path, ends
 }
 
 // Sockets returns two connected stream sockets.
