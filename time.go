@@ -2,6 +2,7 @@ package verge
 
 import (
 	"math"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -13,27 +14,52 @@ type Time int64
 // origin is the moment at which Now reads zero.
 var origin = time.Now()
 
-// Now reads the monotonic clock, which changes to the wall clock do not move.
+// Now reads the monotonic clock, which changes to the wall clock do not move. On
+// Windows that is the performance counter, which is finer than package time's clock.
 // Inside a testing/synctest bubble it follows the fake clock. Any goroutine may
 // call it.
-func Now() Time { return Time(time.Since(origin)) }
+func Now() Time { return Time(sinceOrigin()) }
 
 // At converts t to the axis of [Now]. A t without a monotonic reading is placed
 // by the wall clock as it stands at the call. Any goroutine may call it.
+//
+// On Windows, time.Now moves once a clock tick, so At rounds up by about 17 ms: by
+// then time.Now has reached t. For a precise deadline there, add to [Now].
 func At(t time.Time) Time {
 	at := Time(t.Sub(origin))
-	if t != t.Round(0) || at == math.MaxInt64 || at == math.MinInt64 { // != sees a monotonic reading
+	switch {
+	case at == math.MaxInt64 || at == math.MinInt64:
+		return at
+	case hasMonotonic(t):
+		return fromRuntime(at)
+	case !hasMonotonic(time.Now()): // a fake clock, which is a wall clock only
 		return at
 	}
-	return at.Add(wallSkew.settle(measureSkew))
+	return fromRuntime(at.Add(wallSkew.settle(measureSkew)))
 }
 
-// A skew is how far the monotonic clock has gained on the wall clock since
-// origin. Readings of it jitter, and equal times must convert equally, so it is
-// remembered and changed only for a real step.
+func hasMonotonic(t time.Time) bool {
+	return t != t.Round(0) // only == and != see the monotonic reading
+}
+
+// A skew is how far one clock has gained on another since origin. Readings of it
+// jitter, and equal times must convert equally, so it is remembered and changed
+// only for a real step.
 type skew struct{ known atomic.Int64 }
 
+// wallSkew is how far package time's monotonic clock has gained on its wall clock.
 var wallSkew skew
+
+// jitter is how far two readings of a skew can differ when neither clock has stepped.
+var jitter = func() time.Duration {
+	switch runtime.GOOS {
+	case "js": // the wall clock counts milliseconds, and in a browser the other may too
+		return 3 * time.Millisecond
+	case "windows":
+		return time.Millisecond
+	}
+	return 10 * time.Microsecond
+}()
 
 func measureSkew() time.Duration {
 	now := time.Now()
@@ -41,7 +67,6 @@ func measureSkew() time.Duration {
 }
 
 func (s *skew) settle(measure func() time.Duration) time.Duration {
-	const jitter = 10 * time.Microsecond
 	known := time.Duration(s.known.Load())
 	if (measure() - known).Abs() <= jitter {
 		return known

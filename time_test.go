@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -45,7 +46,7 @@ func TestAtIsOnTheAxisOfNow(t *testing.T) {
 	moment := time.Now()
 	after := Now()
 	at := At(moment)
-	if at < before || at > after {
+	if runtime.GOOS != "windows" && (at < before || at > after) { // see TestAtIsTheEndOfATick
 		t.Errorf("At = %d, want from %d to %d", at, before, after)
 	}
 	if got := At(moment.Add(time.Hour)).Sub(at); got != time.Hour {
@@ -79,6 +80,37 @@ func TestAtPlacesAWallTimeByTheWallClock(t *testing.T) {
 	}
 }
 
+func TestAtGivesOneTimeOneAnswer(t *testing.T) {
+	moment := time.Now().Add(time.Hour)
+	for _, moment := range []time.Time{moment, moment.Round(0)} {
+		answers := map[Time]bool{}
+		for start := time.Now(); time.Since(start) < 50*time.Millisecond; {
+			answers[At(moment)] = true
+		}
+		if len(answers) > 2 { // the wall clock may be set meanwhile
+			t.Errorf("%d answers for %v", len(answers), moment)
+		}
+	}
+}
+
+func TestAtOnAFakeClockLeavesTheRealSkewAlone(t *testing.T) {
+	defer wallSkew.known.Store(wallSkew.known.Swap(int64(time.Hour)))
+	synctest.Test(t, func(t *testing.T) {
+		if at, now := At(time.Now()), Now(); at != now {
+			t.Errorf("At = %d, want %d", at, now)
+		}
+	})
+	if got := time.Duration(wallSkew.known.Load()); got != time.Hour {
+		t.Errorf("the skew is now %v", got)
+	}
+}
+
+func TestNowDoesNotAllocate(t *testing.T) {
+	if n := testing.AllocsPerRun(100, func() { Now() }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
 func TestSkewChangesOnlyForARealStep(t *testing.T) {
 	const hour, ms = time.Hour, time.Millisecond
 	var s skew
@@ -88,8 +120,8 @@ func TestSkewChangesOnlyForARealStep(t *testing.T) {
 		want     time.Duration
 	}{
 		{"jitter", []time.Duration{80}, 0},
-		{"one interrupted reading", []time.Duration{5 * ms, 40}, 0},
-		{"two interrupted readings", []time.Duration{5 * ms, 3 * ms, 40}, 0},
+		{"one interrupted reading", []time.Duration{50 * ms, 40}, 0},
+		{"two interrupted readings", []time.Duration{50 * ms, 30 * ms, 40}, 0},
 		{"the wall clock goes back", []time.Duration{hour + 70, hour, hour + ms}, hour},
 		{"jitter after the step", []time.Duration{hour - 60}, hour},
 		{"the wall clock goes forward", []time.Duration{-hour}, -hour},

@@ -4,9 +4,12 @@
 // run queue, so it is punctual in a busy process. In an idle one it is up to a
 // millisecond late on Linux, where the runtime sleeps in whole milliseconds. An
 // [Alarm] ends that sleep on time, and a [Lead] hides the time that waking takes.
+// On FreeBSD and macOS the kernel prolongs the sleep by a share of its length, so an
+// Alarm approaches its time in ever shorter steps.
 package alarm
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/verge/verge"
@@ -16,8 +19,9 @@ import (
 const backupDelay = 250 * time.Microsecond
 
 // An Alarm calls a func on a new goroutine at a set time. It may call it twice, or
-// after Stop, so the func must be harmless when there is nothing to do. Make one
-// with [New]. It is for one goroutine at a time.
+// after Stop, so the func must be harmless when there is nothing to do. It may also
+// call it early, and must then be set again. Make one with [New]. It is for one
+// goroutine at a time.
 //
 // It has up to three timers:
 //
@@ -29,11 +33,12 @@ const backupDelay = 250 * time.Microsecond
 type Alarm struct {
 	timer, backup *time.Timer
 	kernel        *kernelTimer // nil until Open
+	leeway        leeway
 }
 
 // New returns a stopped alarm for ring.
 func New(ring func()) *Alarm {
-	a := &Alarm{timer: time.AfterFunc(time.Hour, ring), backup: time.AfterFunc(time.Hour, ring)}
+	a := &Alarm{timer: time.AfterFunc(time.Hour, ring), backup: time.AfterFunc(time.Hour, ring), leeway: leewayOf(runtime.GOOS)}
 	a.Stop()
 	return a
 }
@@ -49,7 +54,7 @@ func (a *Alarm) Open() (err error) {
 
 // Set makes the alarm ring at the given time, and not at any that was set before.
 func (a *Alarm) Set(at verge.Time) {
-	d := max(at.Sub(verge.Now()), 0)
+	d := a.leeway.step(max(at.Sub(verge.Now()), 0))
 	a.timer.Reset(d)
 	a.backup.Reset(max(d+backupDelay, d)) // the sum can overflow
 	if a.kernel != nil && d > 0 {
@@ -78,11 +83,4 @@ func (a *Alarm) Close() (err error) {
 		a.kernel = nil
 	}
 	return err
-}
-
-// FakeClock reports whether the caller is in a testing/synctest bubble. The clock
-// there stands still while anything runs, so it must not be waited out by spinning.
-func FakeClock() bool {
-	now := time.Now()
-	return now == now.Round(0) //nolint:staticcheck // only == sees that the monotonic reading is missing
 }

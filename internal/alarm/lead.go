@@ -2,9 +2,6 @@ package alarm
 
 import "time"
 
-// MaxLead bounds a [Lead], and so the spinning before each deadline.
-const MaxLead = 100 * time.Microsecond
-
 // A Lead is how long before a deadline to set an alarm. It follows the median of
 // the delays from an alarm to its goroutine running, so half of the wake-ups are
 // a little early and spin through the rest, and half are a little late. The zero

@@ -4,8 +4,7 @@ package alarm
 
 import "time"
 
-// Only Linux has a kernel timer that the runtime's poller accepts. Elsewhere the
-// runtime's own sleep is finer than a millisecond.
+// Only Linux has a kernel timer that the runtime's poller accepts.
 type kernelTimer struct{}
 
 func openKernelTimer() (*kernelTimer, error) { return nil, nil }

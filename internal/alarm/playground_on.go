@@ -1,0 +1,5 @@
+//go:build faketime
+
+package alarm
+
+const playground = true
