@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/verge/verge"
 	"github.com/verge/verge/loop"
 )
 
@@ -93,23 +94,23 @@ func TestTouchAndStopRaceWithExpiry(t *testing.T) {
 		const timeout, n = 500 * us, 50
 		type state struct {
 			lease            *loop.Lease
-			touched, expired time.Time
+			touched, expired verge.Time
 			outcomes         atomic.Int32
 		}
 		idle := loop.NewIdle(l, timeout, func(s *state) {
-			s.expired = time.Now()
+			s.expired = l.Now()
 			s.outcomes.Add(1)
 		})
 		var all [3][n]state
 		together(len(all), func(g int) {
 			rng, states := rand.New(rand.NewPCG(7, uint64(g))), &all[g]
 			for i := range states {
-				states[i].touched = time.Now()
+				states[i].touched = l.Now()
 				states[i].lease = idle.Add(&states[i])
 			}
 			for range 10 {
 				for range n / 2 {
-					s, now := &states[rng.IntN(n)], time.Now()
+					s, now := &states[rng.IntN(n)], l.Now()
 					if rng.IntN(10) == 0 && s.lease.Stop() {
 						s.outcomes.Add(1)
 					} else if s.lease.Touch() {
@@ -125,7 +126,7 @@ func TestTouchAndStopRaceWithExpiry(t *testing.T) {
 			for i := range all[g] {
 				s := &all[g][i]
 				wantEqual(t, "the number of outcomes", s.outcomes.Load(), 1)
-				if silence := s.expired.Sub(s.touched); !s.expired.IsZero() && silence < timeout {
+				if silence := s.expired.Sub(s.touched); s.expired != 0 && silence < timeout {
 					t.Errorf("a lease expired %v after a Touch that returned true", silence)
 				}
 			}

@@ -140,9 +140,9 @@ func TestRepeatsAreNeverEarlyAndStopForGood(t *testing.T) {
 	eachLoop(t, func(t *testing.T, l *loop.Loop) {
 		const period = 200 * us
 		var calls atomic.Int64
-		begun := time.Now()
+		begun := l.Now()
 		timer := l.EveryFunc(period, func() {
-			if n := calls.Add(1); time.Since(begun) < time.Duration(n)*period {
+			if n := calls.Add(1); l.Now().Sub(begun) < time.Duration(n)*period {
 				t.Errorf("call %d was early", n)
 			}
 		})

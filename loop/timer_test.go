@@ -23,9 +23,9 @@ func TestTimersAreNeverEarly(t *testing.T) {
 				done <- struct{}{}
 				return
 			}
-			d, armed := time.Duration(rng.Int64N(int64(ms))), time.Now()
+			d, armed := time.Duration(rng.Int64N(int64(ms))), l.Now()
 			l.AfterFunc(d, func() {
-				if waited := time.Since(armed); waited < d {
+				if waited := l.Now().Sub(armed); waited < d {
 					t.Errorf("a delay of %v ended after %v", d, waited)
 				}
 				arm(left - 1)
