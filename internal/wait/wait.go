@@ -35,6 +35,10 @@ const (
 
 	// minSleep is the shortest sleep that costs less than spinning.
 	minSleep = 5 * time.Microsecond
+
+	// maxBusyLead bounds the lead while other goroutines wait for a processor. A
+	// longer spin, as on Windows, would often end in preemption.
+	maxBusyLead = alarm.Lead(100 * time.Microsecond)
 )
 
 // A Config has the settings of a Waiter.
@@ -56,6 +60,8 @@ type Waiter struct {
 	limit    atomic.Int64  // the earliest time given to WakeBy during this wait
 	signal   chan struct{} // ends a park
 	blocking atomic.Bool
+
+	standingIn atomic.Bool // a stand-in of yield is in a run queue
 
 	mu          sync.Mutex
 	blocker     poller.Blocker // the poller, or nil if it cannot block or is closed
@@ -168,13 +174,17 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 	brief = brief && w.blocker != nil && now.Sub(w.runningSince) < timeSlice
 
 	var l load
-	if brief || w.Watched.Load() > 0 {
+	if brief || w.Watched.Load() > 0 || w.parkLead > maxBusyLead {
 		l = w.gauge.read()
 	}
 	if brief && l.admitBlocker() {
 		return plan{way: block, until: until}
 	}
-	if until = w.ahead(deadline, w.parkLead); until.Sub(now) <= minSleep {
+	lead := w.parkLead
+	if l.waiting {
+		lead = min(lead, maxBusyLead)
+	}
+	if until = w.ahead(deadline, lead); until.Sub(now) <= minSleep {
 		return plan{way: spin}
 	}
 	return plan{way: park, until: until, busy: l.waiting}

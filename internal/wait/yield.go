@@ -35,8 +35,11 @@ func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
 	switch l := w.gauge.read(); {
 	case l.waiting && l.full:
 		// A stand-in goes to the back of the queue. The park ends when that has had
-		// its turn, or by the alarm if the queue is long.
-		go w.standIn()
+		// its turn, or by the alarm if the queue is long. There is one at a time: each
+		// ends a park, so a queue full of them would starve everything behind them.
+		if !w.standingIn.Swap(true) {
+			go w.standIn()
+		}
 		return w.park(min(max(deadline, now.Add(minYield)), now.Add(contendedSlice)), deadline)
 	case !l.waiting && now.Sub(w.runningSince) >= timeSlice:
 		runtime.Gosched()
@@ -48,5 +51,6 @@ func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
 
 func (w *Waiter) standIn() {
 	runtime.Gosched()
+	w.standingIn.Store(false)
 	w.unpark()
 }

@@ -1,0 +1,96 @@
+package wait
+
+import (
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/alarm"
+	"github.com/verge/verge/internal/poller"
+)
+
+// newWaiter returns a Waiter that can only park or spin, as on Windows.
+func newWaiter(t *testing.T, spin time.Duration) *Waiter {
+	t.Helper()
+	p, _ := poller.OpenPortable() // it cannot fail
+	w, err := New(p, Config{Spin: spin, Watched: new(atomic.Int32)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := w.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return w
+}
+
+// fillProcessor leaves the test one processor, for which goroutines always wait. They
+// hand over to each other, so the global run queue is seldom read.
+func fillProcessor(t *testing.T) {
+	if runtime.GOARCH == "wasm" {
+		t.Skip("the runtime does not preempt here")
+	}
+	procs := runtime.GOMAXPROCS(1)
+	var stopped atomic.Bool
+	var chains sync.WaitGroup
+	for range 8 {
+		chains.Go(func() {
+			for done := make(chan struct{}); !stopped.Load(); <-done {
+				go func() { done <- struct{}{} }()
+			}
+		})
+	}
+	t.Cleanup(func() {
+		stopped.Store(true)
+		chains.Wait()
+		runtime.GOMAXPROCS(procs)
+	})
+}
+
+func TestSpinsThroughTheEndOfEveryWait(t *testing.T) {
+	const spinFor = time.Millisecond
+	w := newWaiter(t, spinFor)
+	for i := range 300 {
+		now := verge.Now()
+		if p := w.plan(now, now, now.Add(spinFor)); p.way != spin {
+			t.Fatalf("wait %d would sleep through its end", i)
+		}
+		if p := w.plan(now, now, now.Add(3*spinFor)); p.way != park || p.until != now.Add(2*spinFor) {
+			t.Fatalf("wait %d would sleep for %v, want %v", i, p.until.Sub(now), 2*spinFor)
+		}
+		deadline := now.Add(20 * time.Microsecond)
+		if _, _, err := w.Wait(deadline); err != nil || verge.Now() < deadline {
+			t.Fatalf("wait %d ended early, with %v", i, err)
+		}
+	}
+}
+
+func TestALongLeadIsCutShortInABusyProcess(t *testing.T) {
+	fillProcessor(t)
+	w, now := newWaiter(t, 0), verge.Now()
+	w.parkLead = alarm.Lead(time.Millisecond)
+	deadline := now.Add(time.Second)
+	if lead := deadline.Sub(w.plan(now, now, deadline).until); lead != time.Duration(maxBusyLead) {
+		t.Errorf("the lead is %v, want %v", lead, time.Duration(maxBusyLead))
+	}
+}
+
+func TestStandInsDoNotPileUp(t *testing.T) {
+	fillProcessor(t)
+	w := newWaiter(t, 0)
+	for range 20 {
+		w.yieldAt = 0
+		w.yield(verge.Now(), poller.Forever)
+	}
+	stacks := make([]byte, 1<<20)
+	stacks = stacks[:runtime.Stack(stacks, true)]
+	// One may be about to end when the next starts.
+	if n := strings.Count(string(stacks), "(*Waiter).yield in goroutine"); n > 2 {
+		t.Errorf("%d stand-ins are waiting", n)
+	}
+}
