@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/verge/verge/internal/stdclock"
 )
 
 // A Time is a count of nanoseconds on a monotonic axis. A wheel accepts any
@@ -30,16 +32,12 @@ func At(t time.Time) Time {
 	switch {
 	case at == math.MaxInt64 || at == math.MinInt64:
 		return at
-	case hasMonotonic(t):
+	case stdclock.HasMonotonic(t):
 		return fromRuntime(at)
-	case !hasMonotonic(time.Now()): // a fake clock, which is a wall clock only
+	case !stdclock.HasMonotonic(time.Now()): // a fake clock, which is a wall clock only
 		return at
 	}
 	return fromRuntime(at.Add(wallSkew.settle(measureSkew)))
-}
-
-func hasMonotonic(t time.Time) bool {
-	return t != t.Round(0) // only == and != see the monotonic reading
 }
 
 // A skew is how far one clock has gained on another since origin. Readings of it

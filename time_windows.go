@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/verge/verge/internal/stdclock"
 )
 
 // On Windows, package time's clocks move only once a tick, so a timer that began by
@@ -31,7 +33,7 @@ func query(function uintptr) (n uint64) {
 }
 
 func sinceOrigin() time.Duration {
-	if now := time.Now(); !hasMonotonic(now) { // a fake clock
+	if now := time.Now(); !stdclock.HasMonotonic(now) { // a fake clock
 		return now.Sub(origin)
 	}
 	return readCounter()
@@ -52,14 +54,6 @@ func fromRuntime(t Time) Time {
 }
 
 func measureCounterSkew() time.Duration {
-	now := time.Now()
-	exact := now.Sub(origin) + age(now)
-	return readCounter() - exact
-}
-
-// age returns how long ago the tick was at which time.Now began to read t.
-func age(t time.Time) time.Duration {
-	var now windows.Filetime
-	windows.GetSystemTimePreciseAsFileTime(&now)
-	return time.Duration(now.Nanoseconds() - t.UnixNano())
+	now, lag := stdclock.Read()
+	return readCounter() - (now.Sub(origin) + lag)
 }

@@ -3,6 +3,8 @@ package verge
 import (
 	"testing"
 	"time"
+
+	"github.com/verge/verge/internal/stdclock"
 )
 
 func TestNowIsThePerformanceCounter(t *testing.T) {
@@ -19,9 +21,10 @@ func TestNowIsThePerformanceCounter(t *testing.T) {
 
 func TestAtIsTheEndOfATick(t *testing.T) {
 	for checked, start := 0, Now(); checked == 0 || Now().Sub(start) < 3*longestTick; {
-		before, moment := Now(), time.Now()
+		before := Now()
+		moment, lag := stdclock.Read()
 		at, after := At(moment), Now()
-		if age(moment) > longestTick { // the test or the clock was held up
+		if lag > longestTick { // the clock was held up
 			continue
 		}
 		if checked++; at < before || at > after.Add(longestTick+3*jitter) {
