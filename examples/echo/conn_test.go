@@ -101,7 +101,11 @@ func TestPeerThatNeverReadsIsDropped(t *testing.T) {
 // whole test it has no activity but writing.
 func TestWriteProgressIsActivity(t *testing.T) {
 	t.Parallel()
-	const idle, step = 500 * time.Millisecond, 2 << 20
+	exampletest.Outlast(t, 500*time.Millisecond, writeProgressIsActivity)
+}
+
+func writeProgressIsActivity(t *testing.T, idle time.Duration) error {
+	const step = 2 << 20
 	l, err := loop.Start()
 	exampletest.Check(t, err)
 	t.Cleanup(func() { l.Close() })
@@ -120,10 +124,10 @@ func TestWriteProgressIsActivity(t *testing.T) {
 		}
 	}))
 	exampletest.Check(t, err)
-	exampletest.CheckAlive(t, exampletest.KeepAlive(start, idle, exampletest.After(3*idle), func() error {
+	return exampletest.KeepAlive(start, idle, exampletest.After(3*idle), func() error {
 		_, err := io.CopyN(io.Discard, peer, step)
 		return err
-	}))
+	})
 }
 
 // acceptOne returns the descriptor of one connection, and closes ln.

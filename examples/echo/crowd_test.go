@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"syscall"
@@ -23,6 +24,10 @@ func TestDropsExactlyTheSilentHalf(t *testing.T) {
 	exampletest.Check(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
 	pairs := min(conns, int(min(limit.Cur, 1<<20))-100) / 2
 	t.Setenv("GOMAXPROCS", "2") // each loop takes descriptors
+	exampletest.Outlast(t, idle, func(t *testing.T, idle time.Duration) error { return dropSilentHalf(t, pairs, idle) })
+}
+
+func dropSilentHalf(t *testing.T, pairs int, idle time.Duration) error {
 	server, addr := exampletest.StartServer(t, "-idle", idle.String())
 
 	var (
@@ -44,7 +49,9 @@ func TestDropsExactlyTheSilentHalf(t *testing.T) {
 		talker := exampletest.Dial(t, addr)
 		talk := func() error { return talker.Echo("still here") }
 		if i%50 == 0 { // an echo shows that all so far are accepted, which keeps the backlog short
-			exampletest.Check(t, talk())
+			if err := talk(); err != nil && time.Since(dialled) < idle { // else KeepAlive reports the stall
+				t.Fatal(err)
+			}
 		}
 		talking.Go(func() { talkingErrs[i] = exampletest.KeepAlive(dialled, idle, allDropped, talk) })
 	}
@@ -61,11 +68,14 @@ func TestDropsExactlyTheSilentHalf(t *testing.T) {
 			exampletest.Check(t, err)
 		}
 	}
-	exampletest.CheckAlive(t, cmp.Or(talkingErrs...))
+	if err := cmp.Or(talkingErrs...); err != nil {
+		return err
+	}
 	if dialling >= idle {
-		t.Skipf("dialling took %v, so the connections were never all open together", dialling)
+		return fmt.Errorf("dialling took %v, so the connections were never all open together: %w", dialling, exampletest.ErrStalled)
 	}
 	slices.Sort(lifetimes)
 	t.Logf("%d connections opened in %v; the silent %d were dropped after %v to %v (median %v); the promise is %v to %v",
 		2*pairs, dialling, pairs, lifetimes[0], lifetimes[pairs-1], lifetimes[pairs/2], idle, idle+idle/16)
+	return nil
 }

@@ -57,17 +57,21 @@ func ask(c exampletest.Client, line string) error {
 
 func TestDropsOnlyClientsThatIgnorePings(t *testing.T) {
 	t.Parallel()
-	const idle = 500 * time.Millisecond
+	exampletest.Outlast(t, 500*time.Millisecond, dropsOnlyClientsThatIgnorePings)
+}
+
+func dropsOnlyClientsThatIgnorePings(t *testing.T, idle time.Duration) error {
 	addr, _, _ := startServer(t, config{ping: idle / 5, idle: idle})
 	start := time.Now()
 	deaf, alive := exampletest.Dial(t, addr), exampletest.Dial(t, addr)
 	dropped := make(chan error, 1)
 	go func() { dropped <- deaf.Dropped(start.Add(idle)) }()
 
-	exampletest.CheckAlive(t, exampletest.KeepAlive(start, idle, exampletest.After(3*idle), func() error {
+	err := exampletest.KeepAlive(start, idle, exampletest.After(3*idle), func() error {
 		return errors.Join(alive.Expect("PING\n"), alive.Send("PONG\n"))
-	}))
+	})
 	exampletest.Check(t, <-dropped)
+	return err
 }
 
 func TestClientThatNeverReadsIsDropped(t *testing.T) {

@@ -27,17 +27,22 @@ func startServer(t *testing.T, args ...string) (addr string, stop func()) {
 
 func TestDropsOnlyTheSilentPeer(t *testing.T) {
 	t.Parallel()
+	exampletest.Outlast(t, timeout, dropsOnlyTheSilentPeer)
+}
+
+func dropsOnlyTheSilentPeer(t *testing.T, timeout time.Duration) error {
 	addr, stop := startServer(t, "-idle", timeout.String())
 	start := time.Now()
 	silent, talker := exampletest.Dial(t, addr), exampletest.Dial(t, addr)
 	dropped := make(chan error, 1)
 	go func() { dropped <- silent.Dropped(start.Add(timeout)) }()
 
-	exampletest.CheckAlive(t, exampletest.KeepAlive(start, timeout, exampletest.After(3*timeout), func() error {
+	err := exampletest.KeepAlive(start, timeout, exampletest.After(3*timeout), func() error {
 		return talker.Echo("still here\n")
-	}))
+	})
 	exampletest.Check(t, <-dropped)
 	stop()
+	return err
 }
 
 func TestDropsAPeerThatTricklesALine(t *testing.T) {
@@ -55,18 +60,34 @@ func TestDropsAPeerThatTricklesALine(t *testing.T) {
 
 func TestEachLineHasADeadlineOfItsOwn(t *testing.T) {
 	t.Parallel()
+	exampletest.Outlast(t, timeout, eachLineHasADeadlineOfItsOwn)
+}
+
+func eachLineHasADeadlineOfItsOwn(t *testing.T, timeout time.Duration) error {
 	addr, stop := startServer(t, "-idle", "1h", "-line", timeout.String())
 	c, start := exampletest.Dial(t, addr), time.Now()
 	exampletest.Check(t, c.Send("one "))
-	next := "line\none "
-	step := func() error { return errors.Join(c.Send(next), c.Expect("one line\n")) }
-	exampletest.CheckAlive(t, exampletest.KeepAlive(start, timeout, exampletest.After(2*timeout), step))
+	done := exampletest.After(2 * timeout)
+	midLine := true
+	if err := exampletest.KeepAlive(start, timeout, done, func() error {
+		if !midLine {
+			return nil
+		}
+		next := "line\none "
+		select {
+		case <-done:
+			next, midLine = "line\n", false
+		default:
+		}
+		return errors.Join(c.Send(next), c.Expect("one line\n"))
+	}); err != nil {
+		return err
+	}
 
-	next = "line\n"
-	exampletest.Check(t, step())
 	time.Sleep(2 * timeout)
 	exampletest.Check(t, c.Echo("no deadline runs between lines\n"))
 	stop()
+	return nil
 }
 
 func TestDropsAPeerThatFillsTheBuffers(t *testing.T) {

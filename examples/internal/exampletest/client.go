@@ -99,13 +99,24 @@ func KeepAlive(since time.Time, timeout time.Duration, done <-chan struct{}, ste
 	return nil
 }
 
-// CheckAlive is [Check] for the result of [KeepAlive]. A stall skips the test.
-func CheckAlive(t *testing.T, err error) {
+// Outlast runs a test of a server with the given timeout. While the test returns
+// [ErrStalled], it is run again with twice the timeout. A stall in the fourth run is a
+// failure, since the server may be what stalls.
+func Outlast(t *testing.T, timeout time.Duration, test func(t *testing.T, timeout time.Duration) error) {
 	t.Helper()
-	if errors.Is(err, ErrStalled) {
-		t.Skip(err)
+	Check(t, outlast(timeout, func(timeout time.Duration) (err error) {
+		t.Run(timeout.String(), func(t *testing.T) { err = test(t, timeout) })
+		return err
+	}))
+}
+
+func outlast(timeout time.Duration, test func(time.Duration) error) (err error) {
+	for doublings := range 4 {
+		if err = test(timeout << doublings); !errors.Is(err, ErrStalled) {
+			break
+		}
 	}
-	Check(t, err)
+	return err
 }
 
 // After returns a channel that is closed once d has passed.
