@@ -24,7 +24,8 @@ type Loop struct {
 	claimed bool       // by Run, or by a Close that came first
 	err     error
 
-	realTime  bool          // false in a testing/synctest bubble
+	realTime  bool          // false on a fake clock
+	inBubble  bool          // made in a testing/synctest bubble
 	poller    poller.Poller // nil once the loop has ended; guarded by watches.mu
 	waiter    *wait.Waiter
 	goroutine atomic.Uint64 // the ID of the one that runs callbacks, or 0
@@ -68,7 +69,7 @@ func newLoop(c config) (*Loop, error) {
 	}
 	now := verge.Now()
 	l := &Loop{
-		config: c, realTime: !alarm.FakeClock(), poller: p,
+		config: c, realTime: !alarm.FakeClock(), inBubble: alarm.InBubble(), poller: p,
 		closed: make(chan struct{}), done: make(chan struct{}), shrinkAt: never,
 	}
 	if l.waiter, err = wait.New(p, wait.Config{Spin: c.spin, Slack: c.slack, Watched: &l.watches.count}); err != nil {
@@ -112,6 +113,7 @@ func start(c config) (*Loop, error) {
 // describes. Run returns nil after Close, else the context's or the poller's
 // error. A loop runs once: a later Run returns [ErrRunning] or [ErrClosed].
 func (l *Loop) Run(ctx context.Context) error {
+	l.mustShareClock()
 	cancel := func() { l.stop(ctx.Err()) }
 	cancelled := ctx.Err() != nil
 	if !l.claim() {
@@ -164,7 +166,11 @@ func (l *Loop) mustBeMade() {
 	}
 }
 
-const outsideBubble = "loop: a loop made outside a testing/synctest bubble cannot be timed or waited for inside it"
+const outsideBubble = "loop: a loop made outside a testing/synctest bubble cannot be run, timed or waited for inside it"
+
+// mustShareClock panics in a testing/synctest bubble if the loop was made outside it.
+// The loop could neither keep that bubble's time nor close its channels.
+func (l *Loop) mustShareClock() { l.readClock() }
 
 // readClock is Now for the arming of a timer. Inside a testing/synctest bubble the
 // clock reads decades before a loop that was made outside it.

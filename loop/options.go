@@ -23,7 +23,8 @@ type config struct {
 
 // WithSpin makes the loop poll through the last d before a deadline, and not
 // sleep. That trades CPU time for the time the system takes to wake a thread.
-// By default the loop spins only for what that usually takes, at most 100 µs.
+// By default the loop spins only for what that usually takes, at most 100 µs,
+// or 1 ms on Windows.
 func WithSpin(d time.Duration) Option { return func(c *config) { c.spin = d } }
 
 // WithSlack lets timers fire up to d late, so that near deadlines share a wake-up.

@@ -20,6 +20,7 @@ func (l *Loop) PostWait(ctx context.Context, f func()) error {
 		if err := l.Post(f); !errors.Is(err, ErrFull) {
 			return err
 		}
+		l.mustShareClock()
 		if room := l.posts.awaitRoom(l.postLimit); room != nil {
 			w, err := l.beginWait(ctx, room, l.closed)
 			if err != nil {
@@ -56,7 +57,8 @@ func (l *Loop) post(f func(), limit int) error {
 
 // Do is [Loop.Post], then a wait for f to return. If ctx is done first, Do returns
 // its error at once, and f does not start if it has not yet. In a callback, Do
-// calls f at once, ahead of any posts that are waiting.
+// calls f at once, ahead of any posts that are waiting. On a loop from [New] that is
+// not running yet, it waits for another goroutine to call [Loop.Run].
 func (l *Loop) Do(ctx context.Context, f func()) error {
 	needFunc(f != nil)
 	if err := ctx.Err(); err != nil {
@@ -66,7 +68,7 @@ func (l *Loop) Do(ctx context.Context, f func()) error {
 		l.call(f)
 		return nil
 	}
-	l.readClock() // the loop could not close a channel of another bubble
+	l.mustShareClock()
 	ran := make(chan struct{})
 	w, err := l.beginWait(ctx, ran, l.done)
 	if err != nil {

@@ -23,7 +23,10 @@ type Scope struct {
 }
 
 // NewScope returns an empty scope.
-func (l *Loop) NewScope() *Scope { return &Scope{loop: l} }
+func (l *Loop) NewScope() *Scope {
+	l.mustBeMade()
+	return &Scope{loop: l}
+}
 
 func (s *Scope) made() *Loop {
 	if s.loop == nil {

@@ -3,7 +3,9 @@ package loop_test
 import (
 	"context"
 	"fmt"
+	"iter"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -94,21 +96,14 @@ func TestZeroValuesWorkOrNameTheirConstructor(t *testing.T) {
 		reflect.TypeFor[loop.Loop](), reflect.TypeFor[loop.Timer](), reflect.TypeFor[loop.Lease](),
 		reflect.TypeFor[loop.Scope](), reflect.TypeFor[loop.Idle[int]](), reflect.TypeFor[loop.Group](),
 	} {
-		for method := range reflect.PointerTo(typ).Methods() {
-			if method.Name == "WatchConn" || method.Name == "History" || method.Name == "Copied" || method.Name == "HoldTimers" {
-				continue
-			}
-			args := []reflect.Value{reflect.New(typ)}
-			for i := 1; i < method.Type.NumIn() && (!method.Type.IsVariadic() || i < method.Type.NumIn()-1); i++ {
-				args = append(args, plausible(t, method.Type.In(i)))
-			}
+		for method := range publicMethods(reflect.PointerTo(typ)) {
 			func() {
 				defer func() {
 					if p := recover(); p != nil && !strings.Contains(fmt.Sprint(p), "must be made by") {
 						t.Errorf("%v.%s: %v", typ, method.Name, p)
 					}
 				}()
-				for _, result := range method.Func.Call(args) {
+				for _, result := range callPlausibly(t, reflect.New(typ), method) {
 					if err, ok := result.Interface().(error); ok {
 						t.Errorf("%v.%s returned %v", typ, method.Name, err)
 					} else if result.Kind() == reflect.Chan && result.IsNil() {
@@ -118,6 +113,28 @@ func TestZeroValuesWorkOrNameTheirConstructor(t *testing.T) {
 			}()
 		}
 	}
+}
+
+func TestNothingIsBuiltOnAZeroLoop(t *testing.T) {
+	wantPanic(t, "NewScope", func() { new(loop.Loop).NewScope() })
+	wantPanic(t, "NewIdle", func() { loop.NewIdle(new(loop.Loop), ms, func(int) {}) })
+	wantPanic(t, "Attach", func() { loop.Attach(new(loop.Loop), func(verge.ID, int) {}) })
+	wantPanic(t, "Detach", func() { loop.Detach(new(loop.Loop), verge.New[int](0)) })
+}
+
+// publicMethods leaves out those of export_test.go, and WatchConn, which needs a socket.
+func publicMethods(typ reflect.Type) iter.Seq[reflect.Method] {
+	return slices.Values(slices.DeleteFunc(slices.Collect(typ.Methods()), func(m reflect.Method) bool {
+		return slices.Contains([]string{"WatchConn", "History", "Copied", "HoldTimers"}, m.Name)
+	}))
+}
+
+func callPlausibly(t *testing.T, receiver reflect.Value, method reflect.Method) []reflect.Value {
+	args := []reflect.Value{receiver}
+	for i := 1; i < method.Type.NumIn() && (!method.Type.IsVariadic() || i < method.Type.NumIn()-1); i++ {
+		args = append(args, plausible(t, method.Type.In(i)))
+	}
+	return method.Func.Call(args)
 }
 
 func plausible(t *testing.T, typ reflect.Type) reflect.Value {

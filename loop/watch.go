@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -15,6 +16,8 @@ import (
 // A Watcher reports the readiness of one descriptor. Make one with [Loop.Watch]. Its
 // methods are safe from any goroutine.
 type Watcher struct {
+	_ [0]sync.Mutex // makes vet report a copy, whose Close would do nothing
+
 	loop     *Loop
 	scope    *Scope
 	key      poller.Key
@@ -30,15 +33,18 @@ type watches struct {
 	size   highwater.Mark
 }
 
+// A goroutine that waits for a descriptor would keep the bubble's clock from moving.
+var errWatchInBubble = fmt.Errorf("a loop in a testing/synctest bubble cannot watch descriptors: %w", errors.ErrUnsupported)
+
 // Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
 // up or fails. The descriptor should be non-blocking, and stays the caller's:
 // close the watcher first, then the descriptor. Off the loop, f may be called
 // before Watch has returned; if it needs its Watcher, call Watch in a post.
 //
 // A descriptor that is bad, closed, a regular file or already watched gives an
-// error that says so. A loop without a poller gives errors.ErrUnsupported, and so
-// does a file that the system cannot watch: on macOS, one end of a named FIFO, and
-// most devices.
+// error that says so. A loop without a poller, or in a testing/synctest bubble, gives
+// errors.ErrUnsupported. So does a file that the system cannot watch: on macOS, one
+// end of a named FIFO, and most devices.
 //
 // If a descriptor was closed before its watcher and fd has the same number, Watch
 // closes that watcher.
@@ -79,6 +85,9 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 		w.key.FD = int32(fd)
 	}
 	err := ev.check()
+	if _, inKernel := l.poller.(poller.Blocker); inKernel && l.inBubble {
+		err = errWatchInBubble
+	}
 	if old := ws.byFD[w.key.FD]; err == nil && old != nil {
 		err = old.closeIfStale()
 	}

@@ -1,6 +1,9 @@
 package wait
 
-import "github.com/verge/verge"
+import (
+	"github.com/verge/verge"
+	"github.com/verge/verge/internal/alarm"
+)
 
 // maxAdvances bounds the system calls that a series of ever earlier deadlines costs.
 const maxAdvances = 8
@@ -32,7 +35,7 @@ func (w *Waiter) WakeBy(deadline verge.Time) {
 	case w.blocking.Load():
 		w.unblock()
 	case until >= w.parkedUntil:
-	case w.advances < maxAdvances:
+	case w.advances < maxAdvances && w.realTime != alarm.FakeClock(): // a caller in a bubble has the wrong clock
 		w.advances++
 		w.parkedUntil = until
 		w.alarm.Set(until)
