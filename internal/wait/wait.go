@@ -115,10 +115,14 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 		case park:
 			now, err = w.parkAndWatch(p.until, deadline, p.busy)
 		}
+		woken := w.woken.Load()
+		if woken {
+			now = verge.Now() // so that a timer that was due before the Wake is due by now
+		}
 		if n := int(w.Watched.Load()); err == nil && (n > 0 || p.way == block) {
 			events, err = w.poller.Poll(n)
 		}
-		interrupted := len(events) > 0 || w.woken.Load() && w.woken.Swap(false)
+		interrupted := len(events) > 0 || woken && w.woken.Swap(false)
 		if interrupted || err != nil || now >= deadline {
 			if began < deadline {
 				w.interrupted = interrupted && now.Sub(began) < maxBlock

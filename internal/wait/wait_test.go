@@ -80,6 +80,31 @@ func TestALongLeadIsCutShortInABusyProcess(t *testing.T) {
 	}
 }
 
+// A pollHook calls a func in each poll.
+type pollHook struct {
+	poller.Poller
+	during func()
+}
+
+func (p pollHook) Poll(int) ([]poller.Event, error) {
+	p.during()
+	return nil, nil
+}
+
+func TestAWaitThatIsWokenEndsWithATimeAfterTheWake(t *testing.T) {
+	w := newWaiter(t, time.Hour)
+	var wokenAt verge.Time
+	w.Watched.Store(1)
+	w.poller = pollHook{w.poller, sync.OnceFunc(func() {
+		for wokenAt = verge.Now().Add(time.Microsecond); verge.Now() < wokenAt; {
+		}
+		w.Wake()
+	})}
+	if now, _, err := w.Wait(verge.Now().Add(time.Minute)); err != nil || now < wokenAt {
+		t.Errorf("it ended %v after the Wake, with %v", now.Sub(wokenAt), err)
+	}
+}
+
 func TestStandInsDoNotPileUp(t *testing.T) {
 	fillProcessor(t)
 	w := newWaiter(t, 0)
