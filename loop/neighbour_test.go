@@ -96,14 +96,19 @@ func TestALoopKeepsUpWithPackageTimeInABusyProcess(t *testing.T) {
 		tick = func() {
 			if std.Add(1) == 100 {
 				finished.raise()
-			} else {
+			} else if !stopped.Load() {
 				time.AfterFunc(ms, tick)
 			}
 		}
-		defer l.EveryFunc(ms, func() { own.Add(1) }, loop.FixedDelay()).Stop()
+		const enough = 10
+		defer l.EveryFunc(ms, func() {
+			if own.Add(1) == enough {
+				finished.raise()
+			}
+		}, loop.FixedDelay()).Stop()
 		time.AfterFunc(ms, tick)
 		finished.await(t)
-		if n := own.Load(); n < 10 {
+		if n := own.Load(); n < enough {
 			t.Errorf("%d calls while package time made 100", n)
 		}
 	})

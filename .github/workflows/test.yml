@@ -13,14 +13,13 @@ jobs:
   full:
     name: all checks on amd64 Linux
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - name: Install the emulators
-        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends qemu-user-static
+      - run: sudo bash .ci/install
       - run: bash .ci/run
 
   native:
@@ -38,15 +37,45 @@ jobs:
           go-version-file: go.mod
       - run: go test ./...
 
-  freebsd:
-    name: tests on FreeBSD
+  bsd:
+    name: tests on ${{ matrix.goos }}
+    strategy:
+      fail-fast: false
+      matrix:
+        goos: [freebsd, netbsd, openbsd, dragonfly]
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - uses: vmactions/freebsd-vm@v1
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      # The tests are built here, as a system's own Go may be older than go.mod asks for.
+      - name: Build each package's tests into its folder
+        run: go list -f '{{.Dir}}' ./... | xargs -I {} go -C {} test -c -o package.test
+        env:
+          GOOS: ${{ matrix.goos }}
+      - if: matrix.goos == 'freebsd'
+        uses: vmactions/freebsd-vm@v1
         with:
           usesh: true
-          prepare: pkg install -y go
-          # The packaged Go may be older than go.mod asks for.
-          run: GOTOOLCHAIN=auto go test ./...
+          copyback: false
+          run: sh .github/run-built-tests
+      - if: matrix.goos == 'netbsd'
+        uses: vmactions/netbsd-vm@v1
+        with:
+          usesh: true
+          copyback: false
+          run: sh .github/run-built-tests
+      - if: matrix.goos == 'openbsd'
+        uses: vmactions/openbsd-vm@v1
+        with:
+          usesh: true
+          copyback: false
+          run: sh .github/run-built-tests
+      - if: matrix.goos == 'dragonfly'
+        uses: vmactions/dragonflybsd-vm@v1
+        with:
+          usesh: true
+          copyback: false
+          run: sh .github/run-built-tests
