@@ -27,6 +27,7 @@ func TestRingsAtTheLatestTimeSetAndOnceMore(t *testing.T) {
 		a.Set(start.Add(ms))
 		a.Set(start.Add(time.Second))
 		time.Sleep(2 * time.Hour)
+		synctest.Wait()
 		close(c)
 		var got []time.Duration
 		for at := range c {
