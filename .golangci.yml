@@ -18,7 +18,7 @@ linters:
         - (*github.com/verge/verge/loop.Loop).Close
         - (*github.com/verge/verge/loop.Group).Close
         - (*github.com/verge/verge/loop.Idle[T]).Close
-        - (*github.com/verge/verge/precise.Table[K, V]).Close
+        - (*github.com/verge/verge/precise.Table[K,V]).Close
     gocritic:
       disabled-checks:
         - exitAfterDefer # log.Fatal in main is fine

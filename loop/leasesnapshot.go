@@ -50,7 +50,7 @@ func (i *Idle[T]) copyLeases() (leases []leased[T]) {
 	defer i.mu.Unlock()
 	s.mark, s.leases = !s.mark, leases
 	for _, c := range i.classes {
-		for level := 0; level < len(c.levels); level++ {
+		for level := 0; level < len(c.levels); level++ { //nolint:intrange // the length can change while the lock is released
 			for k := 0; level < len(c.levels) && k < c.levels[level].len; k++ {
 				if s.add(*c.levels[level].at(k)); (k+1)%budget.Units == 0 {
 					letOthersLock(&i.mu)
@@ -65,5 +65,5 @@ func (i *Idle[T]) copyLeases() (leases []leased[T]) {
 // letOthersLock releases a mutex for a moment, in the midst of a long job.
 func letOthersLock(mu *sync.Mutex) {
 	mu.Unlock()
-	mu.Lock() //nolint:staticcheck // the caller unlocks it
+	mu.Lock()
 }

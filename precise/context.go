@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/verge/verge"
+	"github.com/verge/verge/internal/stdclock"
 )
 
 // WithTimeout is [context.WithTimeout], with a precise deadline.
@@ -14,6 +15,10 @@ func WithTimeout(parent context.Context, d time.Duration) (context.Context, cont
 
 // WithTimeoutCause is [context.WithTimeoutCause], with a precise deadline.
 func WithTimeoutCause(parent context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
+	if stdclock.Coarse { // verge.At would give the end of the tick
+		ctx, cancel := context.WithTimeoutCause(parent, stdclock.Pad(d), cause)
+		return ctx, withWakeUp(cancel, verge.Now(), d)
+	}
 	now := time.Now()
 	ctx, cancel := context.WithDeadlineCause(parent, now.Add(d), cause)
 	return ctx, withWakeUp(cancel, verge.At(now), d)

@@ -85,7 +85,7 @@ func TestEachEntryEndsExactlyOnce(t *testing.T) {
 		ends      atomic.Int32
 		notBefore atomic.Int64
 	}
-	const writers, steps = 4, 20_000
+	const writers, steps = 6, 20_000
 	table := precise.NewTable(func(_ [2]int, e *entry) {
 		if early := e.notBefore.Load() - int64(verge.Now()); early > 0 {
 			t.Errorf("an entry expired %d ns early", early)

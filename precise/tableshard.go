@@ -37,7 +37,7 @@ type pair[K comparable, V any] struct {
 
 // findable is false for a key with a NaN in it. As in a map, each such key is new. Its
 // hash is random, so it is left out of the index.
-func findable[K comparable](key K) bool { return key == key } //nolint:gocritic,staticcheck // false for a NaN
+func findable[K comparable](key K) bool { return key == key } //nolint:gocritic // false for a NaN
 
 func (s *tableShard[K, V]) len() int {
 	if s.wheel == nil {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/verge/verge"
+	"github.com/verge/verge/internal/alarm"
+	"github.com/verge/verge/internal/stdclock"
 )
 
 // A Ticker delivers ticks at intervals, as a [time.Ticker] does. Make one with
@@ -25,6 +27,8 @@ type tickerWakeUps struct {
 	next verge.ID
 	grid verge.Time   // the wake-ups come whole periods after this
 	std  *time.Ticker // until the first tick, when a cleanup takes over; that costs too much to do sooner
+
+	stops int // counts calls of stop, each of which cancels a start by holdBack
 }
 
 // NewTicker returns a ticker that sends the time on its channel once each d, and
@@ -39,6 +43,7 @@ func NewTicker(d time.Duration) *Ticker {
 func (t *Ticker) start(d time.Duration) {
 	t.std = time.NewTicker(d)
 	t.C, t.wakeUps = t.std.C, &tickerWakeUps{shard: chosenShard(), std: t.std}
+	t.holdBack(d)
 	if needsWakeUp(d) {
 		t.wakeUps.restart(d)
 	}
@@ -58,8 +63,32 @@ func (t *Ticker) Reset(d time.Duration) {
 	if t.std == nil {
 		new(time.Ticker).Reset(d) // for its panic
 	}
+	if stdclock.Coarse && d > 0 {
+		t.wakeUps.stop()
+	}
 	t.std.Reset(d)
+	t.holdBack(d)
 	t.wakeUps.restart(d)
+}
+
+// holdBack stops a ticker that has just started, if package time's clock lags, and
+// starts it again once that has caught up. Otherwise every tick would be early.
+func (t *Ticker) holdBack(period time.Duration) {
+	if !stdclock.Coarse || alarm.FakeClock() {
+		return
+	}
+	std, w := t.std, t.wakeUps
+	w.shard.mu.Lock()
+	defer w.shard.mu.Unlock()
+	std.Stop()
+	stops := w.stops
+	time.AfterFunc(stdclock.Pad(1), func() {
+		w.shard.mu.Lock()
+		defer w.shard.mu.Unlock()
+		if w.stops == stops {
+			std.Reset(period)
+		}
+	})
 }
 
 func (w *tickerWakeUps) restart(period time.Duration) {
@@ -71,7 +100,7 @@ func (w *tickerWakeUps) restart(period time.Duration) {
 
 func (w *tickerWakeUps) stop() {
 	w.shard.mu.Lock()
-	if w.next != 0 {
+	if w.stops++; w.next != 0 {
 		w.shard.wakeUps.Cancel(w.next)
 	}
 	w.shard.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/prefetch"
+	"github.com/verge/verge/internal/stdclock"
 	"github.com/verge/verge/internal/timerq"
 )
 
@@ -23,6 +24,12 @@ type Timer struct {
 
 // Sleep pauses the calling goroutine for at least d, as [time.Sleep] does.
 func Sleep(d time.Duration) {
+	if stdclock.Coarse && d > 0 { // a runtime timer could end early
+		done := make(chan struct{})
+		AfterFunc(d, func() { close(done) })
+		<-done
+		return
+	}
 	if needsWakeUp(d) {
 		now := verge.Now()
 		addWakeUp(now, d)
@@ -44,7 +51,7 @@ func NewTimer(d time.Duration) *Timer {
 }
 
 func (t *Timer) startChannel(d time.Duration) {
-	t.std = time.NewTimer(d)
+	t.std = time.NewTimer(stdclock.Pad(d))
 	t.C = t.std.C
 	if !needsWakeUp(d) {
 		t.shard = chosenShard()
@@ -115,7 +122,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 }
 
 func (t *Timer) resetStd(now verge.Time, d time.Duration) bool {
-	wasArmed := t.std.Reset(d)
+	wasArmed := t.std.Reset(stdclock.Pad(d))
 	if s := t.shard; needsWakeUp(d) || t.wakeUp.Load() != 0 {
 		s.mu.Lock()
 		t.wakeUp.Store(uint64(s.setWakeUp(verge.ID(t.wakeUp.Load()), now, wakeUp{wait: d})))

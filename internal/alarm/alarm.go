@@ -54,19 +54,19 @@ func (a *Alarm) Open() (err error) {
 
 // Set makes the alarm ring at the given time, and not at any that was set before.
 func (a *Alarm) Set(at verge.Time) {
-	d := a.leeway.step(max(at.Sub(verge.Now()), 0))
-	a.timer.Reset(d)
-	a.backup.Reset(max(d+backupDelay, d)) // the sum can overflow
-	if a.kernel != nil && d > 0 {
-		a.kernel.set(d) // after Reset, so that the runtime's timer is due when this one rings
+	if d := a.setRuntimeTimers(at); a.kernel != nil && d > 0 {
+		a.kernel.set(d) // second, so that the runtime's timer is due when this one rings
 	}
 }
 
-// SetBusy is Set for a process whose runtime will not be idle, and makes no system call.
-func (a *Alarm) SetBusy(at verge.Time) {
-	d := max(at.Sub(verge.Now()), 0)
+// SetBusy is Set for a process whose runtime will not be idle. It makes no system call.
+func (a *Alarm) SetBusy(at verge.Time) { a.setRuntimeTimers(at) }
+
+func (a *Alarm) setRuntimeTimers(at verge.Time) time.Duration {
+	d := a.leeway.step(max(at.Sub(verge.Now()), 0))
 	a.timer.Reset(d)
 	a.backup.Reset(max(d+backupDelay, d)) // the sum can overflow
+	return d
 }
 
 // Stop cancels the ringing. The kernel timer is left to run out, which is cheaper.

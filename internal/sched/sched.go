@@ -21,3 +21,9 @@ func (g *Gauge) Read() Load {
 	metrics.Read(g[:])
 	return Load{int64(g[0].Value.Uint64()), int64(g[1].Value.Uint64()), int64(g[2].Value.Uint64())}
 }
+
+// Waiting reports whether a goroutine is waiting for a processor.
+func (l Load) Waiting() bool { return l.Runnable > 0 }
+
+// Full reports whether every processor is running a goroutine.
+func (l Load) Full() bool { return l.Running >= l.Procs }

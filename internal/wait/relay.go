@@ -6,6 +6,7 @@ import (
 
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/sched"
 )
 
 // probeInterval is how often a relay looks at the descriptors in a busy process.
@@ -26,7 +27,7 @@ type relay struct {
 	mu       sync.Mutex
 	until    verge.Time // when the park ends; nothing is probed from then on
 	timer    *time.Timer
-	gauge    gauge
+	gauge    sched.Gauge
 	awaiting bool
 	failure  error // of an Await
 }
@@ -73,7 +74,7 @@ func (r *relay) probe() {
 	r.mu.Lock()
 	ready := r.until != notParked && r.poller.Ready()
 	if r.until != notParked && !ready {
-		r.cover(r.gauge.read().waiting)
+		r.cover(r.gauge.Read().Waiting())
 	}
 	r.mu.Unlock()
 	if ready {

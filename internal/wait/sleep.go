@@ -1,12 +1,24 @@
 package wait
 
 import (
+	"sync/atomic"
+
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/sched"
 )
 
-// Each of these sleeps until the given time, for a wait with the given deadline, and
-// returns the time afterwards. They may return sooner.
+// blockers counts the Waiters that keep a processor while they sleep.
+var blockers atomic.Int64
+
+// admitBlocker counts the caller among the blockers, if that leaves a processor idle.
+func admitBlocker(l sched.Load) bool {
+	n := blockers.Load()
+	return !l.Waiting() && !l.Full() && n+1 < l.Procs && blockers.CompareAndSwap(n, n+1)
+}
+
+// block, parkAndWatch and park each sleep until the given time, for a wait with the
+// given deadline, and return the time afterwards. They may return sooner.
 
 // block sleeps in the kernel.
 func (w *Waiter) block(now, until, deadline verge.Time) (_ verge.Time, err error) {

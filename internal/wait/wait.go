@@ -27,6 +27,7 @@ import (
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/alarm"
 	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/sched"
 )
 
 const (
@@ -72,7 +73,7 @@ type Waiter struct {
 
 	blockLead    alarm.Lead
 	relay        relay
-	gauge        gauge
+	gauge        sched.Gauge
 	interrupted  bool       // the last sleep was ended within maxBlock, so the next may be
 	runningSince verge.Time // when the scheduler last gave this goroutine a time slice
 	yieldAt      verge.Time // when to look whether others need its processor
@@ -177,21 +178,21 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 	}
 	brief = brief && w.blocker != nil && now.Sub(w.runningSince) < timeSlice
 
-	var l load
+	var l sched.Load
 	if brief || w.Watched.Load() > 0 || w.parkLead > maxBusyLead {
-		l = w.gauge.read()
+		l = w.gauge.Read()
 	}
-	if brief && l.admitBlocker() {
+	if brief && admitBlocker(l) {
 		return plan{way: block, until: until}
 	}
 	lead := w.parkLead
-	if l.waiting {
+	if l.Waiting() {
 		lead = min(lead, maxBusyLead)
 	}
 	if until = w.ahead(deadline, lead); until.Sub(now) <= minSleep {
 		return plan{way: spin}
 	}
-	return plan{way: park, until: until, busy: l.waiting}
+	return plan{way: park, until: until, busy: l.Waiting()}
 }
 
 // ahead returns when to wake up for a deadline.

@@ -32,8 +32,8 @@ func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
 	if now < w.yieldAt || !w.realTime {
 		return now
 	}
-	switch l := w.gauge.read(); {
-	case l.waiting && l.full:
+	switch l := w.gauge.Read(); {
+	case l.Waiting() && l.Full():
 		// A stand-in goes to the back of the queue. The park ends when that has had
 		// its turn, or by the alarm if the queue is long. There is one at a time: each
 		// ends a park, so a queue full of them would starve everything behind them.
@@ -41,7 +41,7 @@ func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
 			go w.standIn()
 		}
 		return w.park(min(max(deadline, now.Add(minYield)), now.Add(contendedSlice)), deadline)
-	case !l.waiting && now.Sub(w.runningSince) >= timeSlice:
+	case !l.Waiting() && now.Sub(w.runningSince) >= timeSlice:
 		runtime.Gosched()
 		return w.scheduled()
 	}
