@@ -37,7 +37,7 @@ func TestStaleIDTouchesNothing(t *testing.T) {
 			for _, id := range ids {
 				wantStale(t, w, id)
 			}
-			for i := range n { // in the same nodes
+			for i := range n { // in the same places
 				w.Schedule(day, i)
 			}
 			for _, id := range ids {
@@ -49,12 +49,12 @@ func TestStaleIDTouchesNothing(t *testing.T) {
 	}
 }
 
-func TestIDsStayNewWhenANodeRunsOutOfGenerations(t *testing.T) {
+func TestIDsStayNewWhenOnePlaceIsUsedAgainAndAgain(t *testing.T) {
 	w := verge.New[int](0)
-	first := w.Schedule(sec, 0)
-	id := verge.WearOut(w, first, 3)
-	stale := []verge.ID{first}
-	for i := range 10 {
+	w.Schedule(day, -1)
+	id := w.Schedule(sec, 0)
+	var stale []verge.ID
+	for i := range 600 {
 		w.Cancel(id)
 		stale = append(stale, id)
 		id = w.Schedule(sec, i)
@@ -62,7 +62,7 @@ func TestIDsStayNewWhenANodeRunsOutOfGenerations(t *testing.T) {
 			wantStale(t, w, old)
 		}
 	}
-	wantPass(t, w, sec, 9)
+	wantPass(t, w, day, 599, -1)
 }
 
 func TestMadeUpIDsAreStale(t *testing.T) {

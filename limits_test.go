@@ -3,6 +3,7 @@ package verge_test
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"testing"
 
 	"github.com/verge/verge"
@@ -34,6 +35,30 @@ func TestGrowRefusesImpossibleCounts(t *testing.T) {
 	wantPass(t, w, sec, 0)
 }
 
-func TestZeroWheelSaysToCallNew(t *testing.T) {
-	wantPanic(t, "made by New", func() { new(verge.Wheel[int]).Schedule(0, 0) })
+func TestZeroWheelIsEmptyAndSaysToCallNew(t *testing.T) {
+	w := new(verge.Wheel[int])
+	wantPanic(t, "made by New", func() { w.Schedule(0, 0) })
+	wantPanic(t, "made by New", func() { w.Set(0, 0, 0) })
+	wantPanic(t, "made by New", func() { w.Grow(1) })
+	w.Shrink()
+	w.Clear()
+	wantStale(t, w, 1<<32|1<<12)
+	wantPass(t, w, endOfTime)
+	wantLen(t, w, 0)
+	_, hasNext := w.Next()
+	_, hasEarliest := w.Earliest()
+	if _, _, hasFirst := w.Peek(); hasNext || hasEarliest || hasFirst {
+		t.Errorf("Next is %t, Earliest %t and Peek %t", hasNext, hasEarliest, hasFirst)
+	}
+}
+
+// The copy is made by reflection, because go vet refuses a plain one.
+func TestWheelMovedIntoAStructWorks(t *testing.T) {
+	for _, n := range append([]int{0}, sizes...) {
+		var holder struct{ w verge.Wheel[int] }
+		original, _ := lineUp(n)
+		reflect.ValueOf(&holder.w).Elem().Set(reflect.ValueOf(original).Elem())
+		holder.w.Schedule(sec, n)
+		wantPass(t, &holder.w, sec, upTo(n+1)...)
+	}
 }

@@ -38,30 +38,74 @@ func wheelOfAMillion() *verge.Wheel[uint64] {
 	return w
 }
 
-func TestEmptyWheelIsSmall(t *testing.T) {
-	live := gauge(liveHeap)
-	var wheels [32]*verge.Wheel[uint64]
-	for i := range wheels {
-		wheels[i] = verge.New[uint64](0)
+func TestSmallWheelIsSmall(t *testing.T) {
+	for timers, limit := range map[int]int64{0: 2 << 10, 1: 4 << 10, 100: 16 << 10, 1000: 64 << 10} {
+		for _, burst := range []int{0, 20_000} {
+			live := gauge(liveHeap)
+			var wheels [32]*verge.Wheel[uint64]
+			for i := range wheels {
+				w := verge.New[uint64](0)
+				w.Grow(burst)
+				w.Shrink()
+				for at := range verge.Time(timers) {
+					w.Schedule(at*ms, 0)
+				}
+				wheels[i] = w
+			}
+			if each := live() / int64(len(wheels)); each > limit+int64(min(burst, 2<<10)) {
+				t.Errorf("%d timers take %d B after a burst of %d, want at most %d", timers, each, burst, limit)
+			}
+			runtime.KeepAlive(&wheels)
+		}
 	}
-	if each := live() / int64(len(wheels)); each > 256<<10 {
-		t.Errorf("an empty wheel takes %d B, want at most 256 KiB", each)
+}
+
+func TestShrinkGivesBackABurstOnceItsSurvivorsAreReplaced(t *testing.T) {
+	for name, replace := range map[string]func(*verge.Wheel[uint64], []verge.ID){
+		"cancelled": func(w *verge.Wheel[uint64], ids []verge.ID) {
+			for _, id := range ids {
+				w.Cancel(id)
+				w.Schedule(day, 0)
+			}
+		},
+		"fired": func(w *verge.Wheel[uint64], _ []verge.ID) {
+			for range w.Expired(day - 1) {
+				w.Schedule(day, 0)
+			}
+		},
+	} {
+		live := gauge(liveHeap)
+		w, rng := wheelOfAMillion(), seeded()
+		var survivors []verge.ID
+		for id := range w.All() {
+			if rng.IntN(1000) == 0 {
+				survivors = append(survivors, id)
+			} else {
+				w.Cancel(id)
+			}
+		}
+		w.Shrink()
+		replace(w, survivors)
+		w.Shrink()
+		if kept := live(); kept >= million {
+			t.Errorf("%s: %d timers keep %d B, want under 1 MB", name, w.Len(), kept)
+		}
+		wantLen(t, w, len(survivors))
 	}
-	runtime.KeepAlive(&wheels)
 }
 
 func TestTimersAreSmallAndShrinkGivesThemBack(t *testing.T) {
 	live := gauge(liveHeap)
 	w := wheelOfAMillion()
 	full := live()
-	if full > 34*million {
-		t.Errorf("a million timers take %d B, want at most 34 each", full)
+	if full > 35*million {
+		t.Errorf("a million timers take %d B, want at most 35 each", full)
 	}
 	for range w.Expired(endOfTime) {
 	}
 	w.Shrink()
-	if kept := live(); kept >= full*15/100 {
-		t.Errorf("%d B of %d are kept after Shrink, want under 15%%", kept, full)
+	if kept := live(); kept >= full/100 {
+		t.Errorf("%d B of %d are kept after Shrink, want under 1%%", kept, full)
 	}
 	wantLen(t, w, 0)
 }
@@ -78,8 +122,8 @@ func TestCollectorScansNoPointerFreeTimer(t *testing.T) {
 func TestGrowingCopiesNoTimer(t *testing.T) {
 	allocated := gauge(allocatedHeap)
 	wheelOfAMillion()
-	if got := allocated(); got > 34*million {
-		t.Errorf("growing to a million timers allocated %d B, more than they take", got)
+	if got := allocated(); got > 40*million {
+		t.Errorf("growing to a million timers allocated %d B, much more than they take", got)
 	}
 }
 
@@ -123,16 +167,16 @@ func TestNothingAllocatesOnceThereIsRoom(t *testing.T) {
 }
 
 func TestResetsInALargeWheelAllocateNothing(t *testing.T) {
-	w, ids := largeWheel()
+	w, ids := spacedWheel(40_000)
 	allocations := testing.AllocsPerRun(20, func() {
-		for _, at := range []verge.Time{year, sec} { // postponed, then brought forward
+		for _, gap := range []verge.Time{sec, ms, 0} { // spread, crowded, and tied
 			for i, id := range ids {
-				w.Reset(id, at+verge.Time(i)*ms)
+				w.Reset(id, ms+verge.Time(i)*gap)
 			}
 		}
 	})
-	if allocations != 0 || !verge.Journalled(w) {
-		t.Errorf("%v allocations, want none; the journal was used: %t", allocations, verge.Journalled(w))
+	if allocations != 0 {
+		t.Errorf("%v allocations, want none", allocations)
 	}
 }
 

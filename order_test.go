@@ -98,13 +98,13 @@ func TestTiesFromDifferentDistancesFireInTheOrderScheduled(t *testing.T) {
 	}
 }
 
-func TestTiesKeepTheirOrderWhileACrowdIsLowered(t *testing.T) {
+func TestTiesKeepTheirOrderWhileACrowdCascades(t *testing.T) {
 	const at = 10 * sec
 	w := verge.New[int](0)
-	for i := range 5000 {
+	for i := range 40_000 {
 		w.Schedule(at, i)
 	}
-	for next, _ := w.Next(); next < at && w.Len() < 10_000; next, _ = w.Next() {
+	for next, _ := w.Next(); next < at && w.Len() < 50_000; next, _ = w.Next() {
 		wantPass(t, w, next)
 		w.Schedule(at, w.Len())
 	}

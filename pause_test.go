@@ -4,162 +4,156 @@
 package verge_test
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/verge/verge"
 )
 
-// A pass pauses only if it has to lower a whole crowd at once, and the wheel makes
-// a timer late only if Next holds the clock still for housekeeping. So both can be
-// ruled out without timing anything.
-func TestFollowingNextNeverEntersACrowd(t *testing.T) {
-	for _, load := range []struct {
-		name          string
-		timers        int
-		start, spread verge.Time
-		keepsMoving   bool
-	}{
-		{"in one second", 2_000_000, sec, sec, true},
-		{"over a minute", 1_000_000, 10 * ms, 60 * sec, true},
-		{"within a millisecond", 1_000_000, sec, ms, false},
-		{"all equal", 1_000_000, sec, 1, false},
-	} {
-		t.Run(load.name, func(t *testing.T) {
-			if testing.Short() {
-				load.timers /= 5
+// These tests time nothing. They count the blocks that a wheel moves, and charge a
+// generous price for each to a simulated clock.
+const (
+	blockCost = 150  // ns
+	maxPause  = 4096 // blocks
+)
+
+// A follower is a caller that starts each pass at Next, or else as soon as it can. Its
+// wheel's values are the deadlines.
+type follower struct {
+	*testing.T
+	w    *verge.Wheel[verge.Time]
+	now  verge.Time
+	work int
+}
+
+// regain charges for the work done since the caller last had control.
+func (f *follower) regain() {
+	work := verge.Work(f.w) - f.work
+	if work > maxPause {
+		f.Fatalf("at %d the wheel moved %d blocks at once", f.now, work)
+	}
+	f.now, f.work = f.now+verge.Time(work*blockCost), f.work+work
+}
+
+// fireUntil follows Next until a timer due at or after the given time has fired, or
+// the wheel is empty. It returns how late that last timer was.
+func (f *follower) fireUntil(last verge.Time) (late verge.Time) {
+	for passes := 2*f.w.Len() + 100; f.w.Len() > 0; passes-- {
+		next, _ := f.w.Next()
+		if f.regain(); passes < 0 {
+			f.Fatalf("%d timers are left after too many passes", f.w.Len())
+		}
+		f.now = max(f.now, next)
+		for _, at := range f.w.Expired(next) {
+			if f.regain(); at != next {
+				f.Fatalf("a timer due at %d fired at %d", at, next)
 			}
-			rng, w := seeded(), verge.New[verge.Time](0)
-			for range load.timers {
-				at := load.start + verge.Time(rng.Int64N(int64(load.spread)))
-				w.Schedule(at, at)
+			if late = f.now - at; at >= last {
+				return late
 			}
-			followNext(t, w, load.keepsMoving, func() {})
+		}
+		f.regain()
+	}
+	return late
+}
+
+func follow(t *testing.T, w *verge.Wheel[verge.Time]) *follower {
+	return &follower{T: t, w: w, work: verge.Work(w)}
+}
+
+// scaled returns n, or a fifth of it in a short run.
+func scaled(n int) int {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
+// crowdWheel returns a wheel of n timers, due at random within spread of start.
+func crowdWheel(n int, start, spread verge.Time) (*verge.Wheel[verge.Time], []verge.ID) {
+	rng, w, ids := seeded(), verge.New[verge.Time](0), make([]verge.ID, n)
+	for i := range ids {
+		at := start + verge.Time(rng.Int64N(int64(spread)))
+		ids[i] = w.Schedule(at, at)
+	}
+	return w, ids
+}
+
+var crowds = map[string]verge.Time{"equal": 1, "within 1 µs": us, "within 1 ms": ms, "within 1 s": sec, "within 1 min": 60 * sec}
+
+func TestFollowingNextNeverPausesLong(t *testing.T) {
+	for name, spread := range crowds {
+		t.Run(name, func(t *testing.T) {
+			for _, start := range []verge.Time{1000, 30 * sec} { // a caller may count ticks in a Time
+				w, _ := crowdWheel(scaled(million), start, spread)
+				follow(t, w).fireUntil(endOfTime)
+			}
 		})
 	}
 }
 
-// followNext empties a wheel whose values are its deadlines. It calls check after
-// each call of Next and each pass.
-func followNext(t *testing.T, w *verge.Wheel[verge.Time], keepsMoving bool, check func()) {
-	t.Helper()
-	entersCrowd, timers := verge.CrowdDetector(w), w.Len()
-	for passes, clock := 0, verge.Time(-1); w.Len() > 0; passes++ {
-		next, _ := w.Next()
-		check()
-		switch {
-		case entersCrowd(next):
-			t.Fatalf("the pass at %d enters a crowd", next)
-		case next <= clock && keepsMoving:
-			t.Fatalf("the clock is held at %d with %d timers left", clock, w.Len())
-		case passes > 2*timers:
-			t.Fatalf("%d timers are left after %d passes", w.Len(), passes)
-		}
-		clock = next
-		for _, at := range w.Expired(clock) {
-			if at != clock {
-				t.Fatalf("a timer due at %d fired at %d", at, clock)
-			}
-		}
-		check()
-	}
-}
-
-// refileLimit returns a func that fails the test if, since it was last called, the
-// wheel has refiled a large part of the given postponed timers. It watches a random
-// sample of 500, of which a step of housekeeping meets one or two.
-func refileLimit[T any](t *testing.T, w *verge.Wheel[T], ids []verge.ID) func() {
-	t.Helper()
-	const size, limit = 500, 25
-	rng, sample := seeded(), make([]verge.ID, size)
-	for i := range sample {
-		sample[i] = ids[rng.IntN(len(ids))]
-	}
-	return func() {
-		t.Helper()
-		before := len(sample)
-		sample = slices.DeleteFunc(sample, func(id verge.ID) bool { return !verge.Postponed(w, id) })
-		if refiled := before - len(sample); refiled > limit {
-			t.Fatalf("about %d of %d timers were refiled at once", len(ids)/size*refiled, len(ids))
-		}
-	}
-}
-
-// postponedWheel returns a wheel of evenly spaced timers from a second on, each
-// since postponed by a day. Its values are its deadlines.
-func postponedWheel(timers int, gap verge.Time) (*verge.Wheel[verge.Time], []verge.ID) {
-	w, ids := verge.New[verge.Time](0), make([]verge.ID, timers)
-	first := w.Schedule(0, 0) // the earliest timer is moved, not postponed
-	for i := range ids {
-		at := sec + verge.Time(i)*gap
-		ids[i] = w.Set(w.Schedule(at, 0), at+day, at+day)
-	}
-	w.Cancel(first)
-	return w, ids
-}
-
-func TestFollowingNextRefilesPostponedTimersAFewAtATime(t *testing.T) {
-	for _, load := range []struct {
-		name   string
+func TestLoneTimerBeforeACrowdIsOnTime(t *testing.T) {
+	const slotStart = verge.Time(7 << 32)
+	for _, c := range []struct {
 		timers int
-		gap    verge.Time
+		at     verge.Time
 	}{
-		{"in one second", million, us},
-		{"all equal", million, 0},
-		{"too sparse to be crowds", 90_000, 650 * us},
+		{million, slotStart}, {million, slotStart + 500*us}, {million, slotStart + 16*ms},
+		{4 * million, slotStart + 125*ms},
 	} {
-		t.Run(load.name, func(t *testing.T) {
-			if testing.Short() {
-				load.timers /= 5
+		w, _ := crowdWheel(scaled(c.timers), c.at, 1)
+		leads := []verge.Time{125 * ms, 40 * ms, 10 * ms, 450 * us, us, 1}
+		for _, lead := range leads {
+			w.Schedule(c.at-lead, c.at-lead)
+		}
+		f := follow(t, w)
+		for _, lead := range leads {
+			if late := f.fireUntil(c.at - lead); late >= ms {
+				t.Errorf("a timer %d ns before %d others at %d is %d ns late", lead, c.timers, c.at, late)
 			}
-			w, ids := postponedWheel(load.timers, load.gap)
-			followNext(t, w, false, refileLimit(t, w, ids))
+		}
+	}
+}
+
+func TestTimerBehindACrowdThatHasLeftIsOnTime(t *testing.T) {
+	for name, spread := range crowds {
+		t.Run(name, func(t *testing.T) {
+			// The crowd leaves long before it is due, and when it has cascaded.
+			for _, leavesAt := range []verge.Time{0, sec - ms} {
+				w, ids := crowdWheel(scaled(million), sec, spread)
+				f := follow(t, w)
+				w.Schedule(leavesAt, leavesAt)
+				f.fireUntil(leavesAt)
+				for i, id := range ids {
+					if w.Set(id, day, day); i%2 == 0 {
+						w.Cancel(id)
+					}
+				}
+				w.Schedule(sec+spread, sec+spread)
+				if late := f.fireUntil(sec); late >= ms {
+					t.Errorf("it is %d ns late, behind a crowd that left at %d", late, leavesAt)
+				}
+			}
 		})
 	}
 }
 
 func TestLatePassMakesUpOnlyALittleHousekeeping(t *testing.T) {
-	w, ids := postponedWheel(million/4, 0)
-	check := refileLimit(t, w, ids)
-	wantPass(t, w, 900*ms)
-	check()
-}
-
-func TestCrowdOfTiesIsLoweredOverManyPasses(t *testing.T) {
-	const ties, perPass = 100_000, 5000
-	w := verge.New[int](0)
-	for i := range ties {
-		w.Schedule(sec, i)
-	}
-	passes := 0
-	for next, _ := w.Next(); next < sec && passes < ties; next, _ = w.Next() {
-		w.Schedule(next, -1) // other timers make the wheel look at the crowd afresh
-		wantPass(t, w, next, -1)
-		passes++
-	}
-	if passes < ties/perPass {
-		t.Fatalf("%d ties were lowered in only %d passes", ties, passes)
+	w, _ := crowdWheel(million/4, sec, 1)
+	f := follow(t, w)
+	wantPass(t, w, sec-20*ms)
+	if f.regain(); f.work == 0 {
+		t.Fatal("the pass did no housekeeping")
 	}
 }
 
-func TestJumpingToTheEarliestDeadlineDoesEnterACrowd(t *testing.T) {
-	w := verge.New[int](0)
-	for i := range 1000 {
-		w.Schedule(sec, i)
+func TestJumpingIntoACrowdDoesPause(t *testing.T) {
+	w, _ := crowdWheel(million/4, sec, 1)
+	for range w.Expired(sec) {
+		if w.Len() < million/4-100 {
+			break
+		}
 	}
-	if !verge.CrowdDetector(w)(sec) {
-		t.Fatal("the detector is blind, so the test above proves nothing")
-	}
-}
-
-// A caller may count ticks in a Time, and then keeps its timers in the lowest ring.
-func TestPostponedTimersNearTheClockAreNotRefiledInOnePass(t *testing.T) {
-	w := verge.New[int](0)
-	w.Schedule(500, 0)
-	for i := range 1000 {
-		w.Reset(w.Schedule(1000, i), 3600*sec)
-	}
-	if left := verge.InLowestRing(w); left != 1 {
-		t.Fatalf("%d timers are in the lowest ring, where no crowd is cleared ahead of time", left)
+	if work := verge.Work(w); work <= maxPause {
+		t.Fatalf("only %d blocks were counted, so the tests above prove nothing", work)
 	}
 }

@@ -1,9 +1,11 @@
 package verge
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/verge/verge/alloc"
+	"github.com/verge/verge/core"
 )
 
 // MaxTimers is the most timers that one wheel holds at a time.
@@ -30,28 +32,35 @@ type ID uint64
 // Like a map, a Wheel belongs to one goroutine at a time. That holds for every
 // method, [Wheel.Next] and [Wheel.Earliest] included.
 type Wheel[T any] struct {
-	q queue
+	_ noCopy
+	q core.Queue
 }
+
+// noCopy makes go vet report a copy of the struct that holds it.
+type noCopy struct{}
+
+func (*noCopy) Lock()   {}
+func (*noCopy) Unlock() {}
 
 // New returns an empty wheel whose clock reads now. Any goroutine may call it.
 func New[T any](now Time) *Wheel[T] {
 	w := new(Wheel[T])
-	alloc.Init[T](&w.q.slab, w.q.heads[:], MaxTimers)
-	w.q.init(now.key())
+	core.Init[T](&w.q, now.key(), MaxTimers, kernels())
 	return w
 }
 
 // Schedule adds a timer that yields v at the given time. It panics, changing
 // nothing, if the wheel holds [MaxTimers].
 func (w *Wheel[T]) Schedule(at Time, v T) ID {
-	*alloc.Value[T](w.q.add(at)) = v
-	return w.q.latest
+	id, cell := w.q.Add(at.key())
+	*alloc.Value[T](cell) = v
+	return ID(id)
 }
 
 // Reset moves a pending timer to a new deadline; its ID stays the same. It
 // reports false, and does nothing, if the timer has fired or been cancelled.
 func (w *Wheel[T]) Reset(id ID, at Time) bool {
-	return w.q.reset(alloc.ID(id), at.key())
+	return w.q.Reset(alloc.ID(id), at.key())
 }
 
 // Set makes v due at the given time, whether or not id is pending, and returns
@@ -60,32 +69,32 @@ func (w *Wheel[T]) Set(id ID, at Time, v T) ID {
 	if !w.Reset(id, at) {
 		return w.Schedule(at, v)
 	}
-	*alloc.Value[T](w.q.slab.Node(alloc.ID(id).Index())) = v
+	_, cell := w.q.Lookup(alloc.ID(id))
+	*alloc.Value[T](cell) = v
 	return id
 }
 
 // Cancel removes a timer and reports whether it was pending.
 func (w *Wheel[T]) Cancel(id ID) bool {
-	n := w.q.cancel(id)
-	if n != nil {
-		*alloc.Value[T](n) = *new(T)
+	cell := w.q.Cancel(alloc.ID(id))
+	if cell != nil {
+		*alloc.Value[T](cell) = *new(T)
 	}
-	return n != nil
+	return cell != nil
 }
 
 // Deadline returns the stored deadline of a pending timer.
 func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
-	w.q.settle()
-	if n, ok := w.q.slab.Lookup(alloc.ID(id)); ok {
-		return timeOf(n.At), true
+	if at, cell := w.q.Lookup(alloc.ID(id)); cell != nil {
+		return timeOf(at), true
 	}
 	return 0, false
 }
 
 // Value returns the value of a pending timer.
 func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
-	if n, ok := w.q.slab.Lookup(alloc.ID(id)); ok {
-		return *alloc.Value[T](n), true
+	if _, cell := w.q.Lookup(alloc.ID(id)); cell != nil {
+		return *alloc.Value[T](cell), true
 	}
 	return v, false
 }
@@ -107,20 +116,22 @@ func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
 // met, once, at a deadline that it had before.
 func (w *Wheel[T]) Expired(now Time) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		if !w.q.skipTo(now.key()) {
-			w.pass(now, yield)
+		if w.q.BeginPass(now.key()) {
+			w.pass(yield)
 		}
 	}
 }
 
-func (w *Wheel[T]) pass(now Time, yield func(ID, T) bool) {
-	q := &w.q
-	q.beginPass(now.key())
-	defer q.endPass()
-	for id, n := q.pop(); n != nil; id, n = q.pop() {
-		v := *alloc.Value[T](n)
-		*alloc.Value[T](n) = *new(T)
-		if !yield(ID(id), v) || q.nothingDue() {
+func (w *Wheel[T]) pass(yield func(ID, T) bool) {
+	defer w.q.EndPass()
+	for w.q.Due() {
+		id, cell := w.q.Pop()
+		if cell == nil {
+			return
+		}
+		v := *alloc.Value[T](cell)
+		*alloc.Value[T](cell) = *new(T)
+		if !yield(ID(id), v) {
 			return
 		}
 	}
@@ -130,8 +141,8 @@ func (w *Wheel[T]) pass(now Time, yield func(ID, T) bool) {
 // timer removed before its turn is not yielded, and a new one may be.
 func (w *Wheel[T]) All() iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		for i, n := range w.q.slab.All() {
-			if !yield(ID(n.ID(i)), *alloc.Value[T](n)) {
+		for id, cell := range w.q.All() {
+			if !yield(ID(id), *alloc.Value[T](cell)) {
 				return
 			}
 		}
@@ -145,19 +156,19 @@ func (w *Wheel[T]) All() iter.Seq2[ID, T] {
 // makes nobody late. It is before the clock only until a pass has run to its end.
 // For a lone timer it is exact.
 func (w *Wheel[T]) Next() (Time, bool) {
-	return w.q.next()
+	if w.q.Len() == 0 {
+		return 0, false
+	}
+	return timeOf(w.q.Next()), true
 }
 
 // Peek returns the timer that is due at [Wheel.Next] and would be yielded first,
 // and leaves it pending. It takes constant time, and reports false if the wheel is
 // empty or Next is a time for housekeeping.
 func (w *Wheel[T]) Peek() (id ID, v T, ok bool) {
-	next, ok := w.Next()
-	if first := w.q.front.first(); ok && !w.q.front.spent() && first.at == next.key() {
-		v, _ = w.Value(ID(first.id))
-		return ID(first.id), v, true
-	}
-	return 0, v, false
+	id = ID(w.q.Peek())
+	v, ok = w.Value(id)
+	return id, v, ok
 }
 
 // Earliest returns the earliest deadline, and false if the wheel is empty. It
@@ -167,11 +178,11 @@ func (w *Wheel[T]) Earliest() (Time, bool) {
 	if w.Len() == 0 {
 		return 0, false
 	}
-	return timeOf(w.q.earliest()), true
+	return timeOf(w.q.Earliest()), true
 }
 
 // Len returns the number of pending timers.
-func (w *Wheel[T]) Len() int { return w.q.slab.Len() }
+func (w *Wheel[T]) Len() int { return w.q.Len() }
 
 // Grow makes room for n more timers, so that scheduling them allocates nothing.
 // It panics, changing nothing, if n is negative or would exceed [MaxTimers].
@@ -179,16 +190,26 @@ func (w *Wheel[T]) Grow(n int) {
 	if n < 0 {
 		panic("verge: Grow with a negative count")
 	}
-	w.q.slab.Grow(n)
+	w.q.Grow(n)
 }
 
 // Shrink gives back the parts of the slab, 4,096 timers each, that are wholly
 // unused. It moves no timer.
-func (w *Wheel[T]) Shrink() { w.q.slab.Shrink() }
+func (w *Wheel[T]) Shrink() { w.q.Shrink() }
 
 // Clear cancels every timer. The clock and the room stay as they are.
 func (w *Wheel[T]) Clear() {
 	for id := range w.All() {
 		w.Cancel(id)
 	}
+}
+
+// Verify checks the wheel's structure and describes the first fault it finds.
+// It visits every slot and timer, and is meant for tests and fuzzing: only a
+// data race or a bug in this package makes it fail.
+func (w *Wheel[T]) Verify() error {
+	if err := w.q.Verify(); err != nil {
+		return fmt.Errorf("verge: %w", err)
+	}
+	return nil
 }

@@ -4,209 +4,201 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"math/bits"
+	"slices"
 )
 
 const (
-	// ChunkLen is the number of nodes that the slab gains or gives back at once.
-	ChunkLen = 4096
+	// Chunk 0 has no timers. The next have 1, 1, 2, 4, ... blocks, so a small slab
+	// is small, and those before firstFull add up to one full chunk.
+	firstFull = 10
 
-	// MaxHeads is the number of indices set aside for list heads.
-	MaxHeads = headChunks * ChunkLen
-
-	headChunks = 8
-	maxChunks  = (math.MaxUint32 + 1) / ChunkLen
-
-	// A node whose generation wraps to zero is retired, so no ID comes twice.
-	exhausted = math.MaxUint32
+	maxChunks = (math.MaxUint32 + 1) / ChunkLen
 )
 
-// A Slab hands out nodes. Call [Init] before use.
+// A Slab hands out timers. Call [Init] before use.
+//
+// It prefers low indices, so that after a burst new timers gather in the first
+// chunks and the others can empty.
 type Slab struct {
-	Table
-	tags   []*tags // by index / ChunkLen
-	chunks []chunk // likewise
-	spare  Index   // a node just freed, kept out of its chunk for the next Alloc; 0 if none
-	used   int     // nodes in use
-	usable int     // nodes that are in use or free
-	open   uint32  // top of the stack of chunks that have room; 0 if none
-	vacant uint32  // top of the stack of chunks given back; 0 if none
-	limit  int
+	chunks   []Chunk
+	cellType cellType
+	spare    Index // a free timer set aside for the next Alloc, or 0
+	used     int   // timers in use
+	usable   int   // timers that are in use or free
+	blocks   int   // blocks that have memory
+	limit    int
 
-	newSpan func() span
+	open   blockSet // the blocks with a lane that is not taken
+	lowest Block    // the lowest of those, or 0 if that is not known
+	filled []Block  // the first block of each chunk that has memory
+	vacant int      // no chunk before this is waiting for memory
 }
 
-// A chunk is the bookkeeping for ChunkLen nodes. It outlives them, to remember
-// which generations they have had.
-type chunk struct {
-	below   uint32 // next in the open or the vacant stack
-	free    Index  // list of freed nodes, through Next; 0 ends it
-	floor   uint32 // the generation of nodes not yet touched
-	peak    uint32 // the highest generation of a freed node, or exhausted
-	touched uint16 // nodes handed out at least once; the rest cost no page yet
-	taken   uint16
-	retired uint16
+// Init prepares s to hold up to limit timers with values of type T.
+func Init[T any](s *Slab, limit int) {
+	*s = Slab{chunks: []Chunk{{links: new(Link)}}, cellType: cellTypeOf[T](), limit: limit, vacant: 1}
 }
 
-func (c *chunk) room() int { return ChunkLen - int(c.taken) - int(c.retired) }
-
-// Init prepares s to hold up to limit nodes with values of type T. The indices
-// from 0 address heads, of which there may be up to MaxHeads.
-func Init[T any](s *Slab, heads []Link, limit int) {
-	*s = Slab{
-		limit:   limit,
-		newSpan: func() span { return spanOf(make([]cell[T], ChunkLen)) },
-	}
-	for range headChunks {
-		s.addChunk()
-	}
-	for i := 0; i < len(heads); i += ChunkLen {
-		s.Table[i/ChunkLen] = spanOf(heads[i:])
-	}
-}
-
-// Len returns the number of nodes in use.
+// Len returns the number of timers in use.
 func (s *Slab) Len() int { return s.used }
 
-// Reserve makes sure that Alloc has a node to return. It panics at the limit. The
-// two are apart so that both inline.
-func (s *Slab) Reserve() {
-	if s.spare == 0 {
-		s.spare = s.take()
+// Blocks returns the number of blocks that have memory.
+func (s *Slab) Blocks() int { return s.blocks }
+
+// Spare returns the timer that Alloc will hand out, or 0 if Reserve must be called.
+func (s *Slab) Spare() Index { return s.spare }
+
+// Reserve sets the lowest free timer aside as the spare, of which there must be
+// none. It grows the slab if need be, and panics at the limit.
+func (s *Slab) Reserve() Index {
+	if s.used == s.usable || s.used == s.limit {
+		s.Grow(1)
 	}
+	if s.lowest == 0 {
+		s.lowest = s.open.lowest()
+	}
+	b := s.lowest
+	h := s.Header(b)
+	s.spare = b.Index((^h.taken).Lowest())
+	if h.taken |= h.taken + 1; h.taken == allLanes {
+		s.open.remove(b)
+		s.lowest = 0
+	}
+	return s.spare
 }
 
-// Alloc returns the reserved node, with an ID that s has never issued before.
-func (s *Slab) Alloc() (Index, *Node) {
-	i := s.spare
+// Alloc puts the spare to use, given its index and header, and returns an ID that s
+// has never issued before.
+func (s *Slab) Alloc(i Index, h *Header) ID {
 	s.spare = 0
 	s.used++
-	n := s.Node(i)
-	n.Generation++
-	return i, n
+	tag := h.tags[i%BlockLen] + 1
+	h.tags[i%BlockLen] = tag
+	return ID(h.window|uint32(tag))<<32 | ID(i)
 }
 
-// Free ends the use of n, whose index is i. It leaves the value alone. If it reports
-// false the caller must call Put as well; the two are apart so that Free inlines.
-func (s *Slab) Free(i Index, n *Node) (done bool) {
-	s.used--
-	if n.Generation++; s.spare != 0 || n.tagged || n.Generation == 0 {
+// TryFree is Free for the usual case, and inlines. It makes the timer the spare, because
+// it is in the cache, unless the slab has emptied so far that its chunk should be left
+// to drain. If it reports false it has done nothing.
+func (s *Slab) TryFree(i Index, h *Header) bool {
+	tag := h.tags[i%BlockLen] + 1
+	if tag <= 1 || s.spare != 0 || uint(i)/2 >= firstFull*ChunkLen/2+uint(s.used) {
 		return false
 	}
-	s.spare = i
+	h.tags[i%BlockLen], s.spare = tag, i
+	s.used--
 	return true
 }
 
-// take removes a free node from its chunk.
-func (s *Slab) take() Index {
-	if s.open == 0 || s.used == s.limit {
-		s.Grow(1)
+// Free ends the use of the timer at i, given its header, and leaves its cell alone.
+func (s *Slab) Free(i Index, h *Header) {
+	s.used--
+	if h.tags[i%BlockLen] == lastTag {
+		s.SkipTo(i.Block(), h.window+windowLen)
 	}
-	c := &s.chunks[s.open]
-	i := c.free
-	if i != 0 {
-		c.free = s.Node(i).Next
-	} else {
-		i = Index(s.open*ChunkLen + uint32(c.touched))
-		c.touched++
-		s.Node(i).Generation = c.floor
-	}
-	if c.taken++; c.room() == 0 {
-		s.open = c.below
-	}
-	return i
-}
-
-// Put returns a free node to its chunk.
-func (s *Slab) Put(i Index) {
-	n, k := s.Node(i), uint32(i/ChunkLen)
-	if n.tagged {
-		s.untag(i, n)
-	}
-	c := &s.chunks[k]
-	c.peak = max(c.peak, n.Generation)
-	c.taken--
-	if n.Generation == 0 {
-		c.peak = exhausted
+	if h.tags[i%BlockLen] != 0 {
+		h.tags[i%BlockLen]++
+	} else if *s.Chunk(i.Block()).stray(i) = 0; h.window == LastWindow {
 		s.usable--
-		if c.retired++; c.retired == ChunkLen {
-			s.dropNodes(k)
-		}
 		return
 	}
-	n.Next, c.free = c.free, i
-	if c.room() == 1 {
-		c.below, s.open = s.open, k
-	}
+	s.put(i, h)
 }
 
-// Grow makes room for n more nodes. It panics if that is past the limit.
+// put makes a free timer available to Reserve.
+func (s *Slab) put(i Index, h *Header) {
+	if h.taken == allLanes {
+		s.open.add(i.Block())
+		s.lowest = min(s.lowest, i.Block())
+	}
+	h.taken &^= i.Mask()
+}
+
+// Grow makes room for n more timers. It panics if that is past the limit.
 func (s *Slab) Grow(n int) {
 	switch {
-	case s.newSpan == nil:
+	case s.chunks == nil:
 		panic("verge: a Wheel must be made by New")
-	case n > s.limit-s.Len():
-		panic(fmt.Sprintf("verge: no room for %d more timers: the wheel has %d and holds at most %d", n, s.Len(), s.limit))
+	case n > s.limit-s.used:
+		panic(fmt.Sprintf("verge: no room for %d more timers: the wheel has %d and holds at most %d", n, s.used, s.limit))
 	}
-	for s.usable-s.used < n {
-		k := s.vacant
-		if k != 0 {
-			s.vacant = s.chunks[k].below
-		} else {
-			k = s.addChunk()
+	for ; s.usable-s.used < n; s.vacant++ {
+		if s.vacant == maxChunks {
+			panic("verge: the wheel has issued every ID")
 		}
-		s.Table[k], s.tags[k] = s.newSpan(), new(tags)
-		s.chunks[k].below, s.open = s.open, k
-		s.usable += ChunkLen
+		if s.vacant == len(s.chunks) {
+			s.chunks = append(s.chunks, Chunk{})
+			s.open.extend(len(s.chunks))
+		}
+		if c := &s.chunks[s.vacant]; c.len == 0 && c.floor != LastWindow {
+			s.fill(s.vacant)
+		}
 	}
 }
 
-// addChunk returns a new chunk number, which has no nodes yet.
-func (s *Slab) addChunk() uint32 {
-	if len(s.chunks) == maxChunks {
-		panic("verge: the wheel has issued every ID")
+// fill gives memory to chunk k.
+func (s *Slab) fill(k int) {
+	c, blocks := &s.chunks[k], max(chunkBlocks>>max(firstFull-k, 0), 1)
+	c.allocate(blocks, s.cellType)
+	first := Block(k) * chunkBlocks
+	for b := first; b < first+Block(blocks); b++ {
+		*c.Header(b) = Header{Bound: math.MaxUint64, window: c.floor}
+		s.open.add(b)
 	}
-	s.Table = append(s.Table, vacantSpan)
-	s.tags = append(s.tags, &noTags)
-	s.chunks = append(s.chunks, chunk{})
-	return uint32(len(s.chunks) - 1)
+	s.filled, s.lowest = append(s.filled, first), 0
+	s.usable += int(c.len)
+	s.blocks += blocks
 }
 
-func (s *Slab) dropNodes(k uint32) { s.Table[k], s.tags[k] = vacantSpan, &noTags }
+// Filled returns the first block of each chunk that has memory.
+func (s *Slab) Filled() []Block { return s.filled }
 
-// Shrink gives back every chunk that has no node in use. It touches no node
-// but the spare.
+// Shrink gives back every chunk that has no timer in use.
 func (s *Slab) Shrink() {
 	if s.spare != 0 {
-		s.Put(s.spare)
-		s.spare = 0
+		s.put(s.spare, s.Header(s.spare.Block()))
 	}
-	// Both stacks are rebuilt with the lowest chunk on top, so that new nodes
-	// gather there and the high chunks can empty.
-	s.open, s.vacant, s.usable = 0, 0, s.used
-	for k := uint32(len(s.chunks)); k > headChunks; {
-		k--
-		switch c := &s.chunks[k]; {
-		case c.taken == 0:
-			s.dropNodes(k)
-			*c = chunk{floor: c.peak, peak: c.peak}
-			if c.peak != exhausted {
-				c.below, s.vacant = s.vacant, k
-			}
-		case c.room() > 0:
-			c.below, s.open = s.open, k
-			s.usable += c.room()
-		}
-	}
+	s.spare, s.lowest = 0, 0
+	s.filled = slices.DeleteFunc(s.filled, s.release)
 }
 
-// All yields the nodes in use. The slab may change meanwhile: a node freed
+// release gives back the chunk that begins with the given block, unless it has a timer
+// in use, and reports whether it did. A chunk with a retired block is never filled again.
+func (s *Slab) release(first Block) bool {
+	c := s.Chunk(first)
+	headers, floor := c.Headers(), c.floor
+	for j := range headers {
+		h := &headers[j]
+		for lanes := h.taken; lanes != 0; lanes &= lanes - 1 {
+			if c.Holds(c.ID((first+Block(j)).Index(lanes.Lowest()), h), h) {
+				return false
+			}
+		}
+		floor = max(floor, h.window)
+	}
+	for j := range headers {
+		s.open.remove(first + Block(j))
+		s.usable -= bits.OnesCount16(uint16(^headers[j].taken))
+	}
+	if floor != LastWindow {
+		floor += windowLen
+	}
+	s.blocks -= len(headers)
+	*c, s.vacant = Chunk{floor: floor}, min(s.vacant, int(first/chunkBlocks))
+	return true
+}
+
+// All yields the timers in use. The slab may change meanwhile: a timer freed
 // before its turn is skipped, and a new one may be.
-func (s *Slab) All() iter.Seq2[Index, *Node] {
-	return func(yield func(Index, *Node) bool) {
+func (s *Slab) All() iter.Seq2[ID, *Cell] {
+	return func(yield func(ID, *Cell) bool) {
 		for k := range s.chunks {
-			for j := 0; s.chunks[k].taken > 0 && j < int(s.chunks[k].touched); j++ {
-				i := Index(k)*ChunkLen + Index(j)
-				if n := s.Node(i); n.Generation%2 == 1 && !yield(i, n) {
+			for j := uint32(0); j < s.chunks[k].len; j++ {
+				c, i := &s.chunks[k], Index(k)*ChunkLen+Index(j)
+				if h := c.Header(i.Block()); h.taken>>i.Lane() == 0 {
+					j |= BlockLen - 1
+				} else if id := c.ID(i, h); c.Holds(id, h) && !yield(id, s.Cell(c, i)) {
 					return
 				}
 			}

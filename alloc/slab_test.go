@@ -7,8 +7,6 @@ import (
 	"testing"
 )
 
-const lastGeneration = math.MaxUint32
-
 // A ledger is a slab that fails the test if it issues an ID twice.
 type ledger struct {
 	Slab
@@ -18,7 +16,7 @@ type ledger struct {
 
 func newLedger(t *testing.T, limit int) *ledger {
 	l := &ledger{t: t, issued: map[ID]bool{}}
-	Init[ID](&l.Slab, make([]Link, 1), limit)
+	Init[ID](&l.Slab, limit)
 	return l
 }
 
@@ -26,45 +24,38 @@ func (l *ledger) alloc(count int) []ID {
 	l.t.Helper()
 	ids := make([]ID, count)
 	for k := range ids {
-		l.Reserve()
-		i, n := l.Alloc()
-		id := n.ID(i)
-		if l.issued[id] || l.lookup(id) != n {
-			l.t.Fatalf("issued ID %#x, which is not new or not its node's", id)
+		if l.Spare() == 0 {
+			l.Reserve()
 		}
-		ids[k], l.issued[id], *Value[ID](n) = id, true, id
+		id := l.Alloc(l.Spare(), l.Header(l.Spare().Block()))
+		if l.issued[id] || l.lookup(id) == nil {
+			l.t.Fatalf("issued ID %#x, which is not new or not valid", id)
+		}
+		ids[k], l.issued[id], *Value[ID](l.lookup(id)) = id, true, id
 	}
 	return ids
 }
 
-func (l *ledger) lookup(id ID) *Node {
-	if n, ok := l.Lookup(id); ok {
-		return n
+func (l *ledger) lookup(id ID) *Cell {
+	if c, ok := l.Find(id); ok && c.Holds(id, c.Header(id.Index().Block())) {
+		return l.Cell(c, id.Index())
 	}
 	return nil
 }
 
 func (l *ledger) free(ids ...ID) {
 	for _, id := range ids {
-		if !l.Free(id.Index(), l.lookup(id)) {
-			l.Put(id.Index())
+		if h := l.Header(id.Index().Block()); !l.TryFree(id.Index(), h) {
+			l.Free(id.Index(), h)
 		}
 	}
 }
 
-func (l *ledger) tag(ids ...ID) {
-	for _, id := range ids {
-		l.Tag(id.Index(), l.lookup(id))
+// reuse allocates and frees one timer so many times.
+func (l *ledger) reuse(times int) {
+	for range times {
+		l.free(l.alloc(1)...)
 	}
-}
-
-// age puts a node in use into a later generation, and returns its new ID.
-func (l *ledger) age(id ID, generation uint32) ID {
-	n := l.lookup(id)
-	n.Generation = generation
-	id = n.ID(id.Index())
-	l.issued[id], *Value[ID](n) = true, id
-	return id
 }
 
 // wantInUse checks that of all IDs ever issued, just the given ones are in use.
@@ -75,32 +66,30 @@ func (l *ledger) wantInUse(ids ...ID) {
 		inUse[id] = true
 	}
 	for id := range l.issued {
-		if n := l.lookup(id); (n != nil) != inUse[id] || n == nil && l.Tagged(id) || n != nil && *Value[ID](n) != id {
-			l.t.Fatalf("Lookup(%#x) = %+v; in use: %t", id, n, inUse[id])
+		if cell := l.lookup(id); (cell != nil) != inUse[id] || cell != nil && *Value[ID](cell) != id {
+			l.t.Fatalf("ID %#x leads to %+v; in use: %t", id, cell, inUse[id])
 		}
 	}
-	for i, n := range l.All() {
-		if !inUse[n.ID(i)] {
-			l.t.Fatalf("All yielded %#x twice, or though it is free", n.ID(i))
+	for id := range l.All() {
+		if !inUse[id] {
+			l.t.Fatalf("All yielded %#x twice, or though it is free", id)
 		}
-		delete(inUse, n.ID(i))
+		delete(inUse, id)
 	}
 	if len(inUse) > 0 || l.Len() != len(ids) {
-		l.t.Fatalf("All missed %d nodes and Len is %d, of %d", len(inUse), l.Len(), len(ids))
+		l.t.Fatalf("All missed %d timers and Len is %d, of %d", len(inUse), l.Len(), len(ids))
 	}
 }
 
-// wantChunks checks how many chunks have memory, for nodes or for tags.
-func (l *ledger) wantChunks(want int) {
+// wantRoom checks how many timers have memory.
+func (l *ledger) wantRoom(want int) {
 	l.t.Helper()
 	got := 0
-	for k := headChunks; k < len(l.Table); k++ {
-		if l.Table[k] != vacantSpan || l.tags[k] != &noTags {
-			got++
-		}
+	for _, c := range l.chunks {
+		got += int(c.len)
 	}
-	if got != want {
-		l.t.Fatalf("%d chunks have memory, want %d", got, want)
+	if got != want || l.Blocks()*BlockLen != want {
+		l.t.Fatalf("%d timers have memory and %d blocks are counted, want %d timers", got, l.Blocks(), want)
 	}
 }
 
@@ -115,7 +104,18 @@ func (l *ledger) wantPanic(text string, f func()) {
 	f()
 }
 
-func TestFreedNodesAreUsedBeforeTheSlabGrows(t *testing.T) {
+func TestSlabDoublesAndThenGrowsByChunks(t *testing.T) {
+	l := newLedger(t, math.MaxInt)
+	l.wantRoom(0)
+	for room := BlockLen; room <= 4*ChunkLen; room += min(room, ChunkLen) {
+		l.alloc(1)
+		l.wantRoom(room)
+		l.alloc(room - l.Len())
+		l.wantRoom(room)
+	}
+}
+
+func TestFreedTimersAreUsedBeforeTheSlabGrows(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	for range 3 {
 		ids := l.alloc(2 * ChunkLen)
@@ -123,51 +123,50 @@ func TestFreedNodesAreUsedBeforeTheSlabGrows(t *testing.T) {
 		l.free(ids...)
 		l.wantInUse()
 	}
-	l.wantChunks(2)
+	l.wantRoom(2 * ChunkLen)
 }
 
-func TestGrowMakesJustEnoughRoomAndMovesNoNode(t *testing.T) {
+func TestGrowMakesJustEnoughRoomAndMovesNoTimer(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	ids := l.alloc(2)
-	node := l.lookup(ids[0])
+	cell := l.lookup(ids[0])
 	l.free(ids[1])
 	l.Grow(3*ChunkLen - 1)
-	l.wantChunks(3)
+	l.wantRoom(3 * ChunkLen)
 	l.alloc(3*ChunkLen - 1)
-	l.wantChunks(3)
+	l.wantRoom(3 * ChunkLen)
 	l.Grow(1)
-	l.wantChunks(4)
-	if l.lookup(ids[0]) != node {
-		t.Fatal("a node moved")
+	l.wantRoom(4 * ChunkLen)
+	if l.lookup(ids[0]) != cell {
+		t.Fatal("a timer moved")
 	}
 }
 
-func TestLookupRefusesWhatWasNeverIssued(t *testing.T) {
+func TestNoIDThatWasNeverIssuedIsHeld(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
-	ids := l.alloc(2)
-	l.free(ids[1])
-	for _, index := range []ID{0, 1, ChunkLen, MaxHeads - 1, MaxHeads + 1, MaxHeads + 2, MaxHeads + ChunkLen, math.MaxUint32} {
-		for _, generation := range []ID{0, 1, 2, lastGeneration} {
-			if id := generation<<32 | index; l.lookup(id) != nil || l.Tagged(id) {
-				t.Errorf("Lookup(%#x) found a node", id)
+	kept := l.alloc(1)[0]
+	l.reuse(200)
+	first := ID(kept.Index())
+	for _, index := range []ID{0, 1, first, first + 1, first + 2, first + BlockLen, first + ChunkLen, math.MaxUint32} {
+		for generation := range ID(3 * windowLen) {
+			if id := generation<<32 | index; (l.lookup(id) != nil) != (id == kept) {
+				t.Errorf("ID %#x is held, or is %#x and is not", id, kept)
 			}
 		}
 	}
 }
 
-func TestHeadsAreAddressedLikeNodes(t *testing.T) {
-	var s Slab
-	heads := make([]Link, MaxHeads)
-	Init[[5]uint64](&s, heads, 1)
-	for i := range heads {
-		if s.Link(Index(i)) != &heads[i] {
-			t.Fatalf("Link(%d) is not that head", i)
-		}
+func TestTimersOutliveManyWindows(t *testing.T) {
+	l := newLedger(t, math.MaxInt)
+	var ids []ID
+	for range BlockLen - 1 {
+		ids = append(ids, l.alloc(1)...)
+		l.reuse(100)
+		l.wantInUse(ids...)
 	}
-	s.Reserve()
-	if i, n := s.Alloc(); s.Link(i) != &n.Link || s.Node(i) != n {
-		t.Fatalf("index %d does not lead to its node", i)
-	}
+	l.free(ids...)
+	l.wantInUse(l.alloc(BlockLen)...)
+	l.wantRoom(BlockLen)
 }
 
 func TestShrinkGivesBackOnlyUnusedChunks(t *testing.T) {
@@ -177,14 +176,14 @@ func TestShrinkGivesBackOnlyUnusedChunks(t *testing.T) {
 	l.free(ids[:ChunkLen]...)
 	l.free(ids[ChunkLen+1:]...)
 	l.Shrink()
-	l.wantChunks(1)
+	l.wantRoom(ChunkLen)
 	l.wantInUse(kept)
 
 	ids = l.alloc(ChunkLen - 1)
-	l.wantChunks(1)
+	l.wantRoom(ChunkLen)
 	l.free(append(ids, kept)...)
 	l.Shrink()
-	l.wantChunks(0)
+	l.wantRoom(0)
 	l.wantInUse()
 }
 
@@ -192,62 +191,38 @@ func TestGenerationsOutliveShrink(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	for round := range 6 {
 		ids := l.alloc(ChunkLen + 1 - round%2*ChunkLen)
-		for range round { // one node runs ahead of its chunk
-			l.free(ids[0])
-			ids[0] = l.alloc(1)[0]
-		}
+		l.reuse(100 * round) // one block runs ahead of its chunk
 		l.free(ids...)
 		l.Shrink()
 		l.Grow(1) // a chunk that goes again untouched must remember too
 		l.Shrink()
 		l.wantInUse()
 	}
-	if got := len(l.chunks) - headChunks; got != 2 {
-		t.Fatalf("%d chunk numbers were used, want the same 2 each time", got)
+	if got := len(l.chunks); got != firstFull+1 {
+		t.Fatalf("%d chunk numbers were used, want the same %d each time", got, firstFull+1)
 	}
 }
 
-func TestNodeIsRetiredAfterItsLastGeneration(t *testing.T) {
+func TestBlockIsRetiredAfterItsLastWindow(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
-	l.free(l.age(l.alloc(1)[0], lastGeneration-2))
-	last := l.alloc(1)[0]
-	if last>>32 != lastGeneration {
-		t.Fatalf("ID %#x is not the node's last", last)
-	}
-	l.free(last)
-	l.wantInUse()
-
-	ids := l.alloc(ChunkLen - 1)
-	l.wantChunks(1)
-	ids = append(ids, l.alloc(1)...)
-	l.wantChunks(2)
-	l.wantInUse(ids...)
-}
-
-func TestChunkWithARetiredNodeIsNotRevivedAfterShrink(t *testing.T) {
-	l := newLedger(t, math.MaxInt)
-	worn := l.age(l.alloc(1)[0], lastGeneration)
-	l.free(worn)
+	kept := l.alloc(1)[0]
+	worn := kept.Index().Block()
+	l.SkipTo(worn, LastWindow-windowLen)
+	l.reuse(windowLen / 2)
+	l.wantRoom(BlockLen)
 	l.Shrink()
-	l.wantChunks(0)
-	if id := l.alloc(1)[0]; id.Index()/ChunkLen == worn.Index()/ChunkLen {
-		t.Fatalf("ID %#x is from the chunk of the retired %#x", id, worn)
-	}
-}
+	l.wantInUse(kept)
 
-func TestWhollyRetiredChunkIsGivenBack(t *testing.T) {
-	l := newLedger(t, math.MaxInt)
-	for _, id := range l.alloc(ChunkLen) {
-		l.free(l.age(id, lastGeneration))
-	}
-	l.wantChunks(0)
-	l.wantInUse()
-
-	ids := l.alloc(ChunkLen)
+	l.free(kept)
+	l.reuse(1)
+	l.wantRoom(2 * BlockLen)
 	l.Shrink()
-	ids = append(ids, l.alloc(1)...)
-	l.wantChunks(2)
-	l.wantInUse(ids...)
+	l.wantRoom(0)
+	for _, id := range l.alloc(100) {
+		if id.Index().Block() == worn {
+			t.Fatalf("ID %#x is from the retired block", id)
+		}
+	}
 }
 
 func TestLimitIsExact(t *testing.T) {
@@ -255,20 +230,20 @@ func TestLimitIsExact(t *testing.T) {
 		l := newLedger(t, limit)
 		message := fmt.Sprint("at most ", limit)
 		l.wantPanic(message, func() { l.Grow(limit + 1) })
-		l.wantChunks(0)
+		l.wantRoom(0)
 
 		ids := l.alloc(limit)
-		l.wantPanic(message, l.Reserve)
+		l.wantPanic(message, func() { l.alloc(1) })
 		l.free(ids[0])
 		l.Grow(1)
 		ids[0] = l.alloc(1)[0]
-		l.wantPanic(message, l.Reserve)
+		l.wantPanic(message, func() { l.alloc(1) })
 		l.wantInUse(ids...)
 	}
 }
 
 func TestSlabOutOfIndicesSaysSo(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
-	l.chunks = make([]chunk, maxChunks)
-	l.wantPanic("every ID", l.Reserve)
+	l.vacant = maxChunks
+	l.wantPanic("every ID", func() { l.alloc(1) })
 }

@@ -1,25 +1,31 @@
 package core
 
-// RingWords is the number of words in a Bitmap.
-const RingWords = RingLen / 64
+import "math/bits"
 
-// A Bitmap has one bit for each slot of a ring.
-type Bitmap [RingWords]uint64
+const ringWords = ringLen / 64
 
-// Bitmaps has one bit for each slot of the wheel.
-type Bitmaps [Levels * RingWords]uint64
+// A Bitmap has a bit for each slot of a ring.
+type Bitmap [ringWords]uint64
 
-// Ring returns the bits of one ring.
-func (b *Bitmaps) Ring(l Level) *Bitmap { return (*Bitmap)(b[l%Levels*RingWords:]) }
+// A slotSet has a bit for each slot of every ring.
+type slotSet [levels]Bitmap
 
-// Word returns the word that holds the bit of s, at position s%64.
-func (b *Bitmaps) Word(s Slot) *uint64 { return &b[s/64] }
+func (set *slotSet) word(s slot) *uint64 { return &set[s.level()][s/64%ringWords] }
 
-// Set sets the bit of s.
-func (b *Bitmaps) Set(s Slot) { *b.Word(s) |= 1 << (s % 64) }
+func (set *slotSet) add(s slot)      { *set.word(s) |= 1 << (s % 64) }
+func (set *slotSet) remove(s slot)   { *set.word(s) &^= 1 << (s % 64) }
+func (set *slotSet) has(s slot) bool { return *set.word(s)&(1<<(s%64)) != 0 }
 
-// Clear clears the bit of s.
-func (b *Bitmaps) Clear(s Slot) { *b.Word(s) &^= 1 << (s % 64) }
-
-// Has reports whether the bit of s is set.
-func (b *Bitmaps) Has(s Slot) bool { return *b.Word(s)&(1<<(s%64)) != 0 }
+// first returns the first slot in the set, going round a ring from the given slot.
+func (set *slotSet) first(from slot, scan func(*Bitmap) uint16) (slot, bool) {
+	if rest := *set.word(from) >> (from % 64); rest != 0 {
+		return from + slot(bits.TrailingZeros64(rest)), true
+	}
+	ring, next := &set[from.level()], int(from/64+1)
+	words := bits.RotateLeft16(scan(ring), -next)
+	if words == 0 {
+		return 0, false
+	}
+	w := uint(next+bits.TrailingZeros16(words)) % ringWords
+	return from&^(ringLen-1) + slot(w*64) + slot(bits.TrailingZeros64(ring[w])), true
+}

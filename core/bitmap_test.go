@@ -1,19 +1,27 @@
 package core
 
-import "testing"
+import (
+	"math/rand/v2"
+	"testing"
+)
 
-func TestEachSlotHasABitOfItsOwn(t *testing.T) {
-	var b Bitmaps
-	for s := range Slot(Levels * RingLen) {
-		var want Bitmaps
-		want.Ring(s.Level())[s%RingLen/64] = 1 << (s % 64)
-		if b.Set(s); b != want || !b.Has(s) || b.Has(s^1) || *b.Word(s) != 1<<(s%64) {
-			t.Fatalf("Set(%d) did not set that bit alone", s)
+func TestFirstGoesRoundOneRing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		var set slotSet
+		for range rng.IntN(1 << rng.IntN(12)) {
+			set.add(slot(rng.IntN(levels * ringLen)))
+			set.remove(slot(rng.IntN(levels * ringLen)))
 		}
-		b.Set(s ^ 1)
-		if b.Clear(s); b.Has(s) || !b.Has(s^1) {
-			t.Fatalf("Clear(%d) did not clear that bit alone", s)
+		ring, from := slot(rng.IntN(levels)*ringLen), slot(rng.IntN(ringLen))
+		want, wantOK := slot(0), false
+		for d := slot(0); d < ringLen && !wantOK; d++ {
+			if s := ring + (from+d)%ringLen; set.has(s) {
+				want, wantOK = s, true
+			}
 		}
-		b.Clear(s ^ 1)
+		if got, ok := set.first(ring+from, scanGo); got != want || ok != wantOK {
+			t.Fatalf("first from %d = %d, %t; want %d, %t", ring+from, got, ok, want, wantOK)
+		}
 	}
 }

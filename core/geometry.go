@@ -1,82 +1,80 @@
-// Package core has the parts that the wheel is built from: the geometry of its
-// slots, their lists, and their occupancy bitmaps. Times here are unsigned
-// nanoseconds.
-//
-// The package serves the wheel and is outside Verge's compatibility promise.
-// Nothing in it is safe for concurrent use.
 package core
 
 import (
+	"math"
 	"math/bits"
-
-	"github.com/verge/verge/alloc"
 )
+
+// never is the end of time. It is also a valid deadline.
+const never = math.MaxUint64
 
 const (
-	// Levels is the number of rings, one for each byte of a time.
-	Levels = 8
+	// levels is the number of rings, one for each byte of a time but the lowest.
+	levels = 7
 
-	// RingLen is the number of slots in a ring. It spans 16 slots of the ring
-	// above, which is the overlap that lets timers move down early.
-	RingLen = 4096
+	// ringLen is the number of slots in a ring. A ring spans four slots of the one
+	// above, and that overlap lets a slot cascade before it is due.
+	ringLen = 1024
 
-	// GroupLen is the number of neighbouring slots that move down together.
-	GroupLen = 8
+	// firstCoarse is the lowest level whose slots come within reach long enough
+	// before they start to cascade a large crowd: 46 ms.
+	firstCoarse level = 2
 
-	// Deferred follows the 256 slots that the top ring needs. It is a list that
-	// belongs to no ring.
-	Deferred Slot = (Levels-1)*RingLen + 256
+	// slotLen is the most blocks that are gathered at once. A slot with more is a crowd.
+	slotLen = 1024
 
-	// A ring takes timers up to 8/9 of its span from the cursor, which covers
-	// this many whole slots of the ring above.
-	reach = 14
+	// crowdLen is the most blocks that are sure to cascade in those 46 ms.
+	crowdLen = 64 << 10
 )
 
-// A Level numbers a ring. Its slots are 256^level nanoseconds wide.
-type Level uint32
+// A level numbers a ring. Its slots are 256^(level+1) nanoseconds wide.
+type level uint32
 
-// A Slot numbers a list: level*RingLen + the position in the ring.
-type Slot uint32
+// A slot is level*ringLen + a position in the ring.
+type slot uint32
 
-func (l Level) shift() uint32 { return uint32(l) % Levels * 8 }
+func (l level) shift() uint32 { return (uint32(l) + 1) % 8 * 8 }
 
-// Width returns the span of one of the level's slots.
-func (l Level) Width() uint64 { return 1 << l.shift() }
+func (l level) width() uint64 { return 1 << l.shift() }
 
-// Slots returns how many whole slots of this level fit in d.
-func (l Level) Slots(d uint64) uint64 { return d >> l.shift() }
+// capacity returns the most blocks that a slot of this level may hold. It is more than
+// slotLen only where there is time to cascade them before the slot starts.
+func (l level) capacity() uint32 {
+	switch {
+	case l < firstCoarse:
+		return slotLen
+	case l == firstCoarse:
+		return crowdLen
+	}
+	return math.MaxUint32
+}
 
-// Slot returns the slot of this level that holds the deadline at.
-func (l Level) Slot(at uint64) Slot { return Slot(l*RingLen) + Slot(l.Slots(at))%RingLen }
+// slot returns the slot of this level that covers the given time.
+func (l level) slot(at uint64) slot { return slot(l*ringLen) + slot(at>>l.shift())%ringLen }
 
-// SlotFor returns the slot for a new timer. If that is d after the cursor, it is
-// in the lowest ring whose span is more than d + d/8.
-func SlotFor(at, cursor uint64) Slot {
+// slotFor returns the slot for a time that is d after the cursor. It is in the lowest
+// ring that spans more than d + d/128, so no ring laps itself.
+func slotFor(at, cursor uint64) slot {
 	d := at - cursor
-	shift := uint32(bits.Len64(d>>4+d>>7|1)-1) & 56
-	return Slot(shift*(RingLen/8)) | Slot(at>>shift)%RingLen
+	return level(uint32(bits.Len64(d>>10+d>>17|1)-1) / 8).slot(at)
 }
 
-// Head returns the index of the slot's list head.
-func (s Slot) Head() alloc.Index { return alloc.Index(s) }
+func (s slot) level() level { return level(s / ringLen) }
 
-// Level returns the level that s belongs to.
-func (s Slot) Level() Level { return Level(s/RingLen) % Levels }
-
-// Group returns the first slot of the group that s belongs to.
-func (s Slot) Group() Slot { return s &^ (GroupLen - 1) }
-
-// Start returns the first time that s covers. A ring begins with the group that
-// holds the cursor, so the result may lie before the cursor.
-func (s Slot) Start(cursor uint64) uint64 {
-	shift := s.Level().shift()
-	origin := cursor >> shift &^ (GroupLen - 1)
-	return (origin + (uint64(s)-origin)%RingLen) << shift
+// start returns the first time that s covers. A ring begins with the slot that
+// covers the cursor, so the result may lie before the cursor.
+func (s slot) start(cursor uint64) uint64 {
+	shift := s.level().shift()
+	origin := cursor >> shift
+	return (origin + (uint64(s)-origin)%ringLen) << shift
 }
 
-// InReachFrom returns the earliest cursor for which all of the group of s fits
-// in the ring below. From then on SlotFor puts no new timer in the group.
-func (s Slot) InReachFrom(cursor uint64) uint64 {
-	start := s.Group().Start(cursor)
-	return start - min(start, (reach-GroupLen)*s.Level().Width())
+// inReachFrom returns the earliest cursor for which s counts as within reach: all of
+// it fits in the ring below, where slotFor then puts its times.
+func (s slot) inReachFrom(cursor uint64) uint64 {
+	start, width := s.start(cursor), s.level().width()
+	return start - min(start, 3*width-width/4)
 }
+
+// addTime returns at+d, or never if that is out of range.
+func addTime(at, d uint64) uint64 { return at + min(d, never-at) }

@@ -12,7 +12,7 @@ import (
 func boundaries() []uint64 {
 	var times []uint64
 	for bit := range 64 {
-		for _, multiple := range []uint64{1, 7, 9, 15} {
+		for _, multiple := range []uint64{1, 3, 5, 11} {
 			edge := multiple << bit
 			times = append(times, edge-1, edge, edge+1, ^edge)
 		}
@@ -22,9 +22,9 @@ func boundaries() []uint64 {
 }
 
 // firstDistance returns the least distance from the cursor that goes to a level.
-func firstDistance(level Level) (d uint64) {
+func firstDistance(l level) (d uint64) {
 	for bit := uint64(1) << 63; bit > 0; bit >>= 1 {
-		if levelFor(d|bit) < level {
+		if levelFor(d|bit) < l {
 			d |= bit
 		}
 	}
@@ -32,93 +32,64 @@ func firstDistance(level Level) (d uint64) {
 }
 
 // eachPlacement calls f for deadlines at every boundary of time and of distance.
-func eachPlacement(f func(cursor, at uint64, s Slot)) {
+func eachPlacement(f func(cursor, at uint64, s slot)) {
 	times := boundaries()
 	distances := slices.Clone(times)
-	for level := Level(1); level < Levels; level++ {
-		d := firstDistance(level)
+	for l := level(1); l < levels; l++ {
+		d := firstDistance(l)
 		distances = append(distances, d-1, d, d+1)
 	}
 	for _, cursor := range times {
 		for _, d := range distances {
 			if at, carry := bits.Add64(cursor, d, 0); carry == 0 {
-				f(cursor, at, SlotFor(at, cursor))
+				f(cursor, at, slotFor(at, cursor))
 			}
 		}
 	}
 }
 
-func TestEachLevelIs256TimesCoarser(t *testing.T) {
-	width := uint64(1)
-	for level := range Level(Levels) {
-		if level.Width() != width || level.Slots(width-1) != 0 || level.Slots(width) != 1 {
-			t.Errorf("level %d is %d wide, want %d", level, level.Width(), width)
-		}
-		first := Slot(level) * RingLen
-		if level.Slot(width-1) != first || level.Slot(width) != first+1 || level.Slot(width*RingLen) != first {
-			t.Errorf("the slots of level %d do not go round from %d", level, first)
-		}
-		if first.Level() != level || (first+RingLen-1).Level() != level {
-			t.Errorf("the slots of level %d do not say so", level)
-		}
-		width *= 256
-	}
-}
-
 func TestLevelRisesWithDistance(t *testing.T) {
-	var last Level
+	var last level
 	for _, d := range boundaries() {
-		level := levelFor(d)
-		if level < last || level > last+1 {
-			t.Fatalf("levelFor(%#x) = %d, after %d", d, level, last)
+		l := levelFor(d)
+		if l < last || l > last+1 {
+			t.Fatalf("levelFor(%#x) = %d, after %d", d, l, last)
 		}
-		last = level
+		last = l
 	}
-	if top := levelFor(math.MaxUint64); top != Levels-1 {
+	if top := levelFor(math.MaxUint64); top != levels-1 {
 		t.Errorf("the longest distance goes to level %d", top)
 	}
 }
 
-func TestRingTakesWhatIsInReachAndNeverLapsItself(t *testing.T) {
-	for level := Level(1); level < Levels; level++ {
-		limit := firstDistance(level)
-		if limit < reach*level.Width() {
-			t.Errorf("level %d begins at %d, within the reach of the one below", level, limit)
-		}
-		if (level-1).Slots(limit)+GroupLen >= RingLen {
-			t.Errorf("level %d takes timers %d away, which is more than a lap", level-1, limit)
-		}
-	}
-}
-
 func TestSlotCoversItsDeadline(t *testing.T) {
-	eachPlacement(func(cursor, at uint64, s Slot) {
-		want := at - at%s.Level().Width()
+	eachPlacement(func(cursor, at uint64, s slot) {
+		want := at - at%s.level().width()
 		for _, later := range []uint64{cursor, cursor + (at-cursor)/2, at} {
-			if got := s.Start(later); got != want || s >= Deferred {
+			if got := s.start(later); got != want {
 				t.Fatalf("placed from %#x, %#x is in slot %d, which from %#x starts at %#x", cursor, at, s, later, got)
 			}
 		}
 	})
 }
 
-func TestGroupInReachFitsTheRingBelow(t *testing.T) {
-	eachPlacement(func(cursor, at uint64, s Slot) {
-		level := s.Level()
-		if level == 0 {
+func TestSlotInReachFitsTheRingBelow(t *testing.T) {
+	eachPlacement(func(cursor, at uint64, s slot) {
+		l := s.level()
+		if l == 0 {
 			return
 		}
-		from, start := s.InReachFrom(cursor), s.Group().Start(cursor)
-		last := start + (GroupLen*level.Width() - 1)
+		from, start := s.inReachFrom(cursor), s.start(cursor)
+		last := start + (l.width() - 1)
 		switch {
 		case at < start || at > last:
-			t.Fatalf("from %#x, %#x is outside its group, %#x to %#x", cursor, at, start, last)
+			t.Fatalf("from %#x, %#x is outside its slot, %#x to %#x", cursor, at, start, last)
 		case from <= cursor:
-			t.Fatalf("from %#x, %#x goes to a group that is being lowered", cursor, at)
-		case from >= start || levelFor(last-from) >= level:
-			t.Fatalf("the group from %#x to %#x is not ahead and in reach at %#x", start, last, from)
+			t.Fatalf("from %#x, %#x goes to a slot that is cascading", cursor, at)
+		case from >= start && start > 0 || levelFor(last-from) >= l:
+			t.Fatalf("the slot from %#x to %#x is not ahead and in reach at %#x", start, last, from)
 		}
 	})
 }
 
-func levelFor(d uint64) Level { return SlotFor(d, 0).Level() }
+func levelFor(d uint64) level { return slotFor(d, 0).level() }

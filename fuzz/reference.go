@@ -5,6 +5,7 @@ package fuzz
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/verge/verge"
@@ -34,12 +35,18 @@ func newReference(now verge.Time) *reference {
 	return &reference{clock: now, byID: map[verge.ID]timer{}}
 }
 
-func (r *reference) add(t timer) {
+// note records a timer in byID alone, and returns it as stored.
+func (r *reference) note(t timer) timer {
 	r.seq++
 	t.at, t.seq = max(t.at, r.clock), r.seq
+	r.byID[t.id] = t
+	return t
+}
+
+func (r *reference) add(t timer) {
+	t = r.note(t)
 	i, _ := slices.BinarySearchFunc(r.sorted, t, firingOrder)
 	r.sorted = slices.Insert(r.sorted, i, t)
-	r.byID[t.id] = t
 }
 
 func (r *reference) remove(id verge.ID) (timer, bool) {
@@ -55,6 +62,9 @@ func (r *reference) remove(id verge.ID) (timer, bool) {
 	delete(r.byID, id)
 	return t, true
 }
+
+// rebuild brings sorted up to date with byID, after changes to many timers.
+func (r *reference) rebuild() { r.sorted = slices.SortedFunc(maps.Values(r.byID), firingOrder) }
 
 func (r *reference) clear() {
 	r.sorted = nil

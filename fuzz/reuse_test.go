@@ -17,8 +17,8 @@ func needSoakFlag(t *testing.T) {
 	}
 }
 
-// A lone timer always gets the same node, until that has had every generation.
-func TestNodeReusedPastItsLastGeneration(t *testing.T) {
+// A lone timer always gets the same place, until its block has had every generation.
+func TestPlaceReusedPastItsLastGeneration(t *testing.T) {
 	needSoakFlag(t)
 	w := verge.New[uint64](0)
 	first := w.Schedule(1, 0)
@@ -34,8 +34,8 @@ func TestNodeReusedPastItsLastGeneration(t *testing.T) {
 			t.Fatalf("use %d has ID %#x, and the stale %#x cancelled it", i+1, id, first)
 		}
 	}
-	if usesOfFirst != 1<<31 {
-		t.Errorf("the first node was used %d times, want once for each odd generation", usesOfFirst)
+	if usesOfFirst != alloc.LastWindow/2 {
+		t.Errorf("the first place was used %d times, want once for each odd generation before the last window", usesOfFirst)
 	}
 	if err := w.Verify(); err != nil {
 		t.Error(err)

@@ -7,14 +7,14 @@ import (
 	"github.com/verge/verge/alloc"
 )
 
-// FuzzSlab drives the slab against a list of the nodes in use. It ages nodes by
+// FuzzSlab drives the slab against a list of the timers in use. It ages blocks by
 // hand, so that a short run sees them retire.
 func FuzzSlab(f *testing.F) {
 	fuzz(f, 64, 400, func(t *testing.T, in *input) {
-		r := &slabRun{T: t, in: in, latest: map[alloc.Index]alloc.ID{}, budget: 8 * alloc.ChunkLen}
+		r := &slabRun{T: t, in: in, latest: map[alloc.Index]alloc.ID{}, aged: map[alloc.Block]bool{}, budget: 8 * alloc.ChunkLen}
 		r.limit = 1 + in.below(4)*alloc.ChunkLen + in.below(3)*in.below(alloc.ChunkLen)
-		alloc.Init[alloc.ID](&r.slab, make([]alloc.Link, 1), r.limit)
-		step := in.mix(r.alloc, r.free, r.age, r.tag, r.lookup, r.grow, r.slab.Shrink, r.all)
+		alloc.Init[alloc.ID](&r.slab, r.limit)
+		step := in.mix(r.alloc, r.free, r.age, r.reuse, r.lookup, r.grow, r.slab.Shrink, r.all)
 		for !in.spent() {
 			step()
 			if r.slab.Len() != len(r.inUse) {
@@ -38,56 +38,59 @@ type slabRun struct {
 	inUse  []use
 	freed  []alloc.ID
 	latest map[alloc.Index]alloc.ID
+	aged   map[alloc.Block]bool
 }
 
 type use struct {
-	id     alloc.ID
-	node   *alloc.Node
-	tagged bool
+	id   alloc.ID
+	cell *alloc.Cell
 }
 
 // count returns a few, or about a chunk's worth or two.
 func (r *slabRun) count() int {
-	return [...]int{1, 1, 2, 60, alloc.ChunkLen - 1, 2 * alloc.ChunkLen}[r.in.below(6)] + r.in.below(3)/2
+	return [...]int{1, 1, 2, alloc.BlockLen - 1, 60, 500, alloc.ChunkLen - 1, 2 * alloc.ChunkLen}[r.in.below(8)] + r.in.below(3)/2
 }
 
-// stretch returns some neighbours in the list of nodes in use, and their place.
+// stretch returns some neighbours in the list of timers in use, and their place.
 func (r *slabRun) stretch() (from, to int) {
 	n := min(r.count(), len(r.inUse))
 	from = r.in.below(2) * r.in.below(len(r.inUse)-n+1)
 	return from, from + n
 }
 
-// record notes the ID that n has been given, and stores it as the value too.
-func (r *slabRun) record(i alloc.Index, n *alloc.Node) use {
-	r.latest[i], *alloc.Value[alloc.ID](n) = n.ID(i), n.ID(i)
-	return use{n.ID(i), n, false}
-}
-
 func (r *slabRun) alloc() {
 	for range min(r.count(), r.budget) {
-		if len(r.inUse) == r.limit {
-			if recovered(r.slab.Reserve) == nil {
-				r.Fatalf("Alloc went past the limit of %d", r.limit)
-			}
-			return
-		}
-		r.budget--
-		r.slab.Reserve()
-		i, n := r.slab.Alloc()
-		if i < alloc.MaxHeads || n.ID(i) <= r.latest[i] {
-			r.Fatalf("Alloc gave ID %#x at index %#x, which has had %#x", n.ID(i), i, r.latest[i])
-		}
-		r.inUse = append(r.inUse, r.record(i, n))
+		r.allocOne()
 	}
 }
 
-func (r *slabRun) free() {
-	from, to := r.stretch()
+// allocOne stores the new timer's ID as its value.
+func (r *slabRun) allocOne() {
+	if r.slab.Spare() == 0 {
+		full := len(r.inUse) == r.limit
+		if refused := recovered(func() { r.slab.Reserve() }); (refused != nil) != full {
+			r.Fatalf("Reserve with %d of %d in use: %v", len(r.inUse), r.limit, refused)
+		} else if full {
+			return
+		}
+	}
+	r.budget--
+	i := r.slab.Spare()
+	id, cell := r.slab.Alloc(i, r.slab.Header(i.Block())), r.slab.Cell(r.slab.Chunk(i.Block()), i)
+	if id.Index() != i || id <= r.latest[i] || len(r.inUse) == r.limit {
+		r.Fatalf("Alloc gave ID %#x at index %#x, which has had %#x", id, i, r.latest[i])
+	}
+	r.latest[i], *alloc.Value[alloc.ID](cell) = id, id
+	r.inUse = append(r.inUse, use{id, cell})
+}
+
+func (r *slabRun) free() { r.freeStretch(r.stretch()) }
+
+func (r *slabRun) freeStretch(from, to int) {
 	for _, u := range r.inUse[from:to] {
 		r.wantInUse(u)
-		if !r.slab.Free(u.id.Index(), u.node) {
-			r.slab.Put(u.id.Index())
+		if i, h := u.id.Index(), r.slab.Header(u.id.Index().Block()); !r.slab.TryFree(i, h) {
+			r.slab.Free(i, h)
 		}
 		r.wantFree(u.id)
 		r.freed = append(r.freed, u.id)
@@ -95,34 +98,43 @@ func (r *slabRun) free() {
 	r.inUse = append(r.inUse[:from], r.inUse[to:]...)
 }
 
-// age brings nodes forward: a little, or to about their last generation.
+// reuse takes one lane through a window or two.
+func (r *slabRun) reuse() {
+	for range min(r.in.below(300), r.budget) {
+		r.allocOne()
+		r.freeStretch(len(r.inUse)-1, len(r.inUse))
+	}
+}
+
+// age brings the blocks of some timers to about their last window.
 func (r *slabRun) age() {
-	generation := [...]uint32{253, 255, 257, 1<<20 - 1, math.MaxUint32 - 4, math.MaxUint32 - 2, math.MaxUint32}[r.in.below(7)]
+	window := alloc.LastWindow - uint32(r.in.below(3))<<8
 	from, to := r.stretch()
-	for i, u := range r.inUse[from:to] {
-		if !u.tagged {
-			u.node.Generation = max(u.node.Generation, generation)
-			r.inUse[from+i] = r.record(u.id.Index(), u.node)
+	for _, u := range r.inUse[from:to] {
+		// A block may be old already, from an aged neighbour before a Shrink.
+		if b := u.id.Index().Block(); !r.aged[b] && u.id>>32 < math.MaxInt32 {
+			r.slab.SkipTo(b, window)
+			r.aged[b] = true
 		}
 	}
 }
 
-func (r *slabRun) tag() {
-	from, to := r.stretch()
-	for i, u := range r.inUse[from:to] {
-		r.slab.Tag(u.id.Index(), u.node)
-		r.inUse[from+i].tagged = true
+// find returns the cell of a timer in use, or else nil.
+func (r *slabRun) find(id alloc.ID) *alloc.Cell {
+	if c, ok := r.slab.Find(id); ok && c.Holds(id, c.Header(id.Index().Block())) {
+		return r.slab.Cell(c, id.Index())
 	}
+	return nil
 }
 
 func (r *slabRun) wantInUse(u use) {
-	if n, ok := r.slab.Lookup(u.id); !ok || n != u.node || *alloc.Value[alloc.ID](u.node) != u.id {
-		r.Fatalf("the node of ID %#x is lost, moved or overwritten", u.id)
+	if r.find(u.id) != u.cell || *alloc.Value[alloc.ID](u.cell) != u.id {
+		r.Fatalf("the timer with ID %#x is lost, moved or overwritten", u.id)
 	}
 }
 
 func (r *slabRun) wantFree(id alloc.ID) {
-	if _, ok := r.slab.Lookup(id); ok || r.slab.Tagged(id) {
+	if r.find(id) != nil {
 		r.Fatalf("ID %#x passes for valid, but is not in use", id)
 	}
 }
@@ -148,14 +160,14 @@ func (r *slabRun) grow() {
 func (r *slabRun) all() {
 	var count int
 	var sum alloc.ID
-	for i, n := range r.slab.All() {
-		count, sum = count+1, sum+n.ID(i)
+	for id := range r.slab.All() {
+		count, sum = count+1, sum+id
 	}
 	for _, u := range r.inUse {
 		r.wantInUse(u)
 		sum -= u.id
 	}
 	if count != len(r.inUse) || sum != 0 {
-		r.Fatalf("All yielded %d nodes, which are not the %d in use", count, len(r.inUse))
+		r.Fatalf("All yielded %d timers, which are not the %d in use", count, len(r.inUse))
 	}
 }

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,10 +18,8 @@ func FuzzWheel(f *testing.F) {
 		r := &wheelRun{T: t, in: in, w: verge.New[int](now), ref: newReference(now), issued: map[verge.ID]bool{}}
 		r.maxBits = 1 + in.below(63)
 		r.step = in.mix(r.schedule, r.scheduleCrowd, r.reset, r.resetMany, r.set, r.cancel, r.cancelFirst, r.inspect,
-			r.jump, r.follow, r.earliest, r.all, r.resize, r.clear, r.verify)
-		if in.below(8) == 1 {
-			r.scheduleBallast()
-		}
+			r.jump, r.follow, r.earliest, r.all, r.resize, r.clear, r.verify, r.swell, r.thin, r.shuffle, r.reuse)
+		r.budget = [...]int{0, 100, 1000, 1000, 1000, 10_000, 10_000, 60_000}[in.below(8)]
 		for !in.spent() {
 			r.step()
 		}
@@ -35,6 +34,7 @@ type wheelRun struct {
 	in      *input
 	step    func()
 	maxBits int // the scale of this run's delays
+	budget  int // timers left for operations in bulk, which keeps a run short
 
 	w      *verge.Wheel[int]
 	ref    *reference
@@ -68,7 +68,7 @@ func (r *wheelRun) time() verge.Time {
 		return (r.ref.clock.Add(d) &^ (1<<r.in.below(scale+1) - 1)).Add(nudge)
 	case 3: // about as far as a ring reaches
 		slot := time.Duration(1) << (scale / 8 * 8)
-		return r.ref.clock.Add(13*slot + d%(3*slot))
+		return r.ref.clock.Add(2*slot + d%(3*slot))
 	case 4:
 		if scale == 63 {
 			return verge.Time(math.MaxInt64).Add(nudge)
@@ -89,12 +89,15 @@ func (r *wheelRun) id() verge.ID {
 	return verge.ID(r.in.bits(r.in.below(65)))
 }
 
-func (r *wheelRun) scheduled(id verge.ID, at verge.Time) {
+func (r *wheelRun) scheduled(id verge.ID, at verge.Time) { r.ref.add(r.issue(id, at)) }
+
+// issue checks and records a new timer's ID.
+func (r *wheelRun) issue(id verge.ID, at verge.Time) timer {
 	if id == 0 || r.issued[id] {
 		r.Fatalf("issued ID %#x, which is zero or not new", id)
 	}
-	r.ref.add(timer{id: id, value: len(r.ids), at: at})
 	r.ids, r.issued[id] = append(r.ids, id), true
+	return timer{id: id, value: len(r.ids) - 1, at: at}
 }
 
 func (r *wheelRun) schedule() {
@@ -105,19 +108,102 @@ func (r *wheelRun) schedule() {
 func (r *wheelRun) scheduleCrowd() {
 	start, spread := r.time(), uint64(1)<<r.in.below(r.maxBits)
 	rng := rand.New(rand.NewPCG(r.in.bits(8), 0))
-	for range min(r.in.below(40)*r.in.below(40), 5000-len(r.ids)%ballast) {
+	for range min(r.in.below(40)*r.in.below(40), 3000-len(r.ids)) {
 		at := start.Add(time.Duration(rng.Uint64N(spread)))
 		r.scheduled(r.w.Schedule(at, len(r.ids)), at)
 	}
 }
 
-const ballast = 8300
+// exactLen is the most timers for which Next promises the earliest deadline.
+const exactLen = 256
 
-// scheduleBallast makes the wheel large, which brings its journal into play.
-func (r *wheelRun) scheduleBallast() {
-	for at := r.time(); len(r.ids) < ballast; at = at.Add(time.Hour) {
-		r.scheduled(r.w.Schedule(at, len(r.ids)), at)
+// size returns about a number of timers at which a wheel changes its method, or its
+// slab a chunk. The last fill a slot and make a crowd.
+func (r *wheelRun) size() int {
+	sizes := [...]int{1, 16, 32, 128, exactLen, 1024, 4096, 8192, 16_384, 20_000}
+	return sizes[r.in.below(len(sizes))] + r.in.below(3) - 1
+}
+
+// bulk runs an operation on n timers, if the budget allows. The operation updates only
+// the reference's map, and draws deadlines from one range, which may be a single time.
+func (r *wheelRun) bulk(n int, op func(rng *rand.Rand, deadline func() verge.Time)) {
+	if n <= 0 || n > r.budget {
+		return
 	}
+	r.budget -= n
+	start, spread := r.time(), uint64(1)<<(r.in.below(r.maxBits)*min(r.in.below(4), 1))
+	rng := rand.New(rand.NewPCG(r.in.bits(8), 0))
+	op(rng, func() verge.Time { return start.Add(time.Duration(rng.Uint64N(spread))) })
+	r.ref.rebuild()
+	r.verify()
+}
+
+func (r *wheelRun) scheduleInBulk(at verge.Time) {
+	r.ref.note(r.issue(r.w.Schedule(at, len(r.ids)), at))
+}
+
+func (r *wheelRun) cancelInBulk(id verge.ID) {
+	if delete(r.ref.byID, id); !r.w.Cancel(id) {
+		r.Fatalf("Cancel(%#x) = false", id)
+	}
+}
+
+// swell schedules timers up to a size.
+func (r *wheelRun) swell() {
+	n := r.size() - r.w.Len()
+	r.bulk(n, func(_ *rand.Rand, deadline func() verge.Time) {
+		for range n {
+			r.scheduleInBulk(deadline())
+		}
+	})
+}
+
+// thin cancels timers down to a size: the newest, or a scattering. It may then shrink.
+func (r *wheelRun) thin() {
+	n := r.w.Len() - r.size()
+	r.bulk((n+3)/4, func(rng *rand.Rand, _ func() verge.Time) {
+		timers := r.ref.sorted
+		if r.in.below(2) == 0 {
+			slices.SortFunc(timers, func(a, b timer) int { return b.seq - a.seq })
+		} else {
+			rng.Shuffle(len(timers), func(i, j int) { timers[i], timers[j] = timers[j], timers[i] })
+		}
+		for _, t := range timers[:n] {
+			r.cancelInBulk(t.id)
+		}
+		if r.in.below(2) == 0 {
+			r.w.Shrink()
+		}
+	})
+}
+
+// shuffle replaces or resets timers in a random order, so that neighbours in the slab
+// are unrelated. Few are reset to one time: the reference is slow to check such ties.
+func (r *wheelRun) shuffle() {
+	n := r.w.Len() >> r.in.below(3)
+	r.bulk(n, func(rng *rand.Rand, deadline func() verge.Time) {
+		replace, resets := r.in.below(2) == 0, map[verge.Time]int{}
+		for _, i := range rng.Perm(r.w.Len())[:n] {
+			t, at := r.ref.sorted[i], deadline()
+			if resets[max(at, r.ref.clock)]++; replace || resets[max(at, r.ref.clock)] > 100 {
+				r.cancelInBulk(t.id)
+				r.scheduleInBulk(at)
+			} else if r.ref.note(timer{id: t.id, value: t.value, at: at, reset: true}); !r.w.Reset(t.id, at) {
+				r.Fatalf("Reset(%#x) = false", t.id)
+			}
+		}
+	})
+}
+
+// reuse takes one place in the slab through enough generations to affect its neighbours.
+func (r *wheelRun) reuse() {
+	const uses = 130
+	r.bulk(uses+r.w.Len()/4, func(_ *rand.Rand, deadline func() verge.Time) {
+		for range uses {
+			r.scheduleInBulk(deadline())
+			r.cancelInBulk(r.ids[len(r.ids)-1])
+		}
+	})
 }
 
 func (r *wheelRun) reset() { r.resetID(r.id(), r.time()) }
@@ -182,16 +268,15 @@ func (r *wheelRun) inspect() {
 func (r *wheelRun) next() verge.Time {
 	got, ok := r.w.Next()
 	want, wantOK := r.ref.earliest()
-	if ok != wantOK || got > want || got < want && (r.w.Len() == 1 || got < r.ref.clock && !r.behind) {
+	if ok != wantOK || got > want || got < want && (r.w.Len() <= exactLen || got < r.ref.clock && !r.behind) {
 		r.Fatalf("Next() = %d, %t; the clock is %d and the earliest of %d timers %d", got, ok, r.ref.clock, r.w.Len(), want)
 	}
 	if id, value, ok := r.w.Peek(); ok {
-		next, _ := r.w.Next() // each call may do some housekeeping, and so learn more
-		if t, pending := r.ref.byID[id]; !pending || t.value != value || t.at != want || t.at != next {
+		if t, pending := r.ref.byID[id]; !pending || t.value != value || t.at != want || t.at != got {
 			r.Fatalf("Peek() = %#x, %d; the reference has %+v, and the earliest is %d", id, value, t, want)
 		}
-	} else if r.w.Len() == 1 && !r.inPass {
-		r.Fatal("Peek missed a lone timer")
+	} else if wantOK && r.w.Len() <= exactLen {
+		r.Fatal("Peek missed the first of a few timers")
 	}
 	return got
 }
@@ -218,7 +303,9 @@ func (r *wheelRun) all() {
 
 func (r *wheelRun) resize() {
 	r.w.Shrink()
-	r.w.Grow(r.in.below(64) * r.in.below(100))
+	if r.in.below(2) == 0 {
+		r.w.Grow(r.in.below(64) * r.in.below(100))
+	}
 }
 
 func (r *wheelRun) clear() {

@@ -4,4 +4,4 @@ package verge
 
 import "github.com/verge/verge/core"
 
-func nextWord(b *core.Bitmap, from uint) uint { return nextWordGo(b, from) }
+func kernels() core.Kernels { return core.Portable() }

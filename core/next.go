@@ -1,0 +1,62 @@
+package core
+
+import (
+	"math"
+
+	"github.com/verge/verge/alloc"
+)
+
+const (
+	// exactLen is the most timers for which Next is always the earliest deadline.
+	exactLen = 256
+
+	// With more, Next takes up to so many steps, and opens no slot with more blocks
+	// than this. What it would sort is likely to be cancelled before it is due.
+	lookAheadSteps = 2
+	lookAheadSlot  = 64
+)
+
+// Next returns when the next pass is due. The queue must not be empty.
+func (q *Queue) Next() uint64 {
+	if q.run.empty() {
+		q.lookAhead()
+	}
+	if at := q.lowerBound(); at <= q.cascadeAt || q.Len() <= exactLen {
+		return at
+	}
+	return q.cascadeAt
+}
+
+// lookAhead tries to fill the run before it is due. Once it has failed it does not try
+// again until the floor has moved, so that Next repeats its answer and Peek agrees.
+func (q *Queue) lookAhead() {
+	if q.Len() <= exactLen {
+		q.Earliest()
+		return
+	}
+	if q.stalled {
+		return
+	}
+	for range lookAheadSteps {
+		if !q.advance(lookAheadSlot) || !q.run.empty() {
+			break
+		}
+	}
+	q.stalled = q.run.empty()
+}
+
+// Peek returns the timer that is due at Next and fires first, or zero if there is none.
+func (q *Queue) Peek() alloc.ID {
+	if q.Len() == 0 || q.Next() != q.lowerBound() || q.run.empty() {
+		return 0
+	}
+	return q.run.first().id
+}
+
+// Earliest returns the earliest deadline. The queue must not be empty.
+func (q *Queue) Earliest() uint64 {
+	for q.run.empty() {
+		q.advance(math.MaxUint32)
+	}
+	return q.run.first().at
+}

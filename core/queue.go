@@ -1,0 +1,178 @@
+package core
+
+import (
+	"math"
+
+	"github.com/verge/verge/alloc"
+)
+
+// heapPlace is the Link.Place of a block in the heap.
+const heapPlace = math.MaxUint16
+
+// A Queue is a wheel's timers. Call [Init] before use. The package comment has the
+// invariants of its fields.
+type Queue struct {
+	slab    alloc.Slab
+	clock   uint64
+	seq     uint64
+	passSeq uint64
+
+	run     run
+	horizon uint64
+	span    uint64
+	edits   int
+
+	floor     uint64
+	stalled   bool
+	rings     *rings
+	cursor    uint64
+	cascadeAt uint64
+	heap      heap
+
+	probes  []Probe
+	found   []item
+	sorter  sorter
+	kernels Kernels
+	work    uint64
+}
+
+// Init prepares q to hold up to limit timers with values of type T.
+func Init[T any](q *Queue, now uint64, limit int, kernels Kernels) {
+	*q = Queue{
+		clock: now, seq: 1, horizon: never, span: never,
+		floor: never, cursor: now, cascadeAt: never, kernels: kernels,
+	}
+	alloc.Init[T](&q.slab, limit)
+}
+
+// Len returns the number of pending timers.
+func (q *Queue) Len() int { return q.slab.Len() }
+
+// Work returns how many times a block has been gathered or cascaded. Tests use it to
+// bound a pause without timing it.
+func (q *Queue) Work() uint64 { return q.work }
+
+// lowerBound returns a time that no deadline is before. It is exact unless the run is
+// empty.
+func (q *Queue) lowerBound() uint64 {
+	if q.run.empty() {
+		return q.floor
+	}
+	return q.run.first().at
+}
+
+// advanceCursor moves the cursor as far as its invariant allows.
+func (q *Queue) advanceCursor() { q.cursor = max(q.cursor, min(q.clock, q.lowerBound())) }
+
+func (q *Queue) seqOf(i alloc.Index) uint64 { return q.slab.Cell(q.slab.Chunk(i.Block()), i).Seq }
+
+// file puts a block in the slot for its bound, or in the heap if that slot is full.
+// Without rings a block needs no place.
+func (q *Queue) file(b alloc.Block, h *alloc.Header) {
+	r := q.rings
+	if r == nil {
+		return
+	}
+	s := slotFor(h.Bound, q.cursor)
+	if count := r.counts[s]; count >= slotLen {
+		if count == s.level().capacity() {
+			q.overflow(b, h)
+			return
+		}
+		if count == slotLen {
+			r.crowded.add(s)
+			q.cascadeAt = min(q.cascadeAt, max(s.inReachFrom(q.cursor), q.clock))
+		}
+	}
+	r.link(&q.slab, s, b)
+}
+
+// overflow files a block whose slot is full. If its timers have been postponed, it
+// belongs in another.
+func (q *Queue) overflow(b alloc.Block, h *alloc.Header) {
+	if first := q.firstRank(b, h); first.at == h.Bound {
+		q.push(b, h, first)
+	} else {
+		h.Bound = first.at
+		q.file(b, h)
+	}
+}
+
+// push puts a block in the heap, given the rank of its first far timer.
+func (q *Queue) push(b alloc.Block, h *alloc.Header, first rank) {
+	h.Bound, q.slab.Link(b).Place = never, heapPlace
+	q.heap.push(&q.slab, entry{first, b})
+}
+
+// firstRank returns the rank of a block's first far timer.
+func (q *Queue) firstRank(b alloc.Block, h *alloc.Header) rank {
+	c, first := q.slab.Chunk(b), rank{never, never}
+	at := c.Deadlines(b)
+	for lanes := h.Far; lanes != 0; lanes &= lanes - 1 {
+		first.at = min(first.at, at[lanes.Lowest()])
+	}
+	for lanes := h.Far; lanes != 0; lanes &= lanes - 1 {
+		if l := lanes.Lowest(); at[l] == first.at {
+			first.seq = min(first.seq, q.slab.Cell(c, b.Index(l)).Seq)
+		}
+	}
+	return first
+}
+
+func (q *Queue) inHeap(b alloc.Block, h *alloc.Header) bool {
+	return h.Bound == never && q.slab.Link(b).Place == heapPlace
+}
+
+// entry returns the entry of a block in the heap.
+func (q *Queue) entry(b alloc.Block) *entry { return &q.heap[q.slab.Link(b).Prev] }
+
+// unfile takes a block out of the heap or its slot.
+func (q *Queue) unfile(b alloc.Block, h *alloc.Header) {
+	if l := q.slab.Link(b); l.Place == heapPlace {
+		h.Bound, l.Place = q.entry(b).at, 0
+		q.heap.remove(&q.slab, uint(l.Prev))
+	} else if q.rings != nil {
+		q.rings.unlink(&q.slab, l)
+	}
+}
+
+// addFar makes a timer that is due at the given time one of its block's far timers.
+func (q *Queue) addFar(i alloc.Index, h *alloc.Header, at uint64) {
+	b, filed := i.Block(), h.Far != 0
+	if h.Far |= i.Mask(); filed {
+		if at >= h.Bound || q.inHeap(b, h) && at >= q.entry(b).at {
+			return
+		}
+		q.unfile(b, h)
+	}
+	if h.Bound = at; at < q.floor {
+		q.floor, q.stalled = at, false
+	}
+	if q.rings != nil {
+		q.advanceCursor()
+		q.file(b, h)
+	}
+}
+
+// removeFar undoes addFar. A block in the heap must not keep the rank of a timer that
+// has left: there is no limit to how many such blocks could lie before a due timer.
+func (q *Queue) removeFar(i alloc.Index, h *alloc.Header) {
+	b := i.Block()
+	if h.Far &^= i.Mask(); h.Far == 0 {
+		q.unfile(b, h)
+		h.Bound = never
+	} else if q.inHeap(b, h) && q.entry(b).seq == q.seqOf(i) {
+		q.unfile(b, h)
+		q.file(b, h)
+	}
+}
+
+// retreat lowers the horizon, so that only the first few timers of the run stay near.
+func (q *Queue) retreat(keep int) {
+	dropped := q.run.items[q.run.lo+keep : q.run.hi]
+	q.run.hi, q.edits = q.run.lo+keep, 0
+	for _, it := range dropped {
+		q.horizon = min(q.horizon, it.at)
+		q.addFar(it.id.Index(), q.slab.Header(it.id.Index().Block()), it.at)
+	}
+}

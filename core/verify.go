@@ -1,0 +1,116 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/verge/verge/alloc"
+)
+
+// Verify checks the invariants in the package comment, and describes the first fault
+// that it finds.
+func (q *Queue) Verify() error {
+	switch blocks := q.slab.Blocks(); {
+	case q.cursor > q.clock || q.horizon > q.floor:
+		return errors.New("the cursor is past the clock, or the horizon past the floor")
+	case cap(q.heap) < blocks || blocks > ringless != (q.rings != nil):
+		return errors.New("the heap or the rings do not match the slab")
+	}
+	var far, filed int
+	for _, first := range q.slab.Filled() {
+		for j := range q.slab.Chunk(first).Headers() {
+			b := first + alloc.Block(j)
+			h := q.slab.Header(b)
+			if err := q.verifyBlock(b, h); err != nil {
+				return err
+			}
+			far += bits.OnesCount16(uint16(h.Far))
+			if h.Far != 0 && (q.rings != nil || q.inHeap(b, h)) {
+				filed++
+			}
+		}
+	}
+	if err := errors.Join(q.verifyRun(), q.verifyHeap()); err != nil {
+		return err
+	}
+	found := len(q.heap)
+	for s := slot(0); s < levels*ringLen && q.rings != nil; s++ {
+		if err := q.verifySlot(s); err != nil {
+			return fmt.Errorf("slot %d of level %d: %w", s%ringLen, s.level(), err)
+		}
+		found += int(q.rings.counts[s])
+	}
+	switch {
+	case found != filed:
+		return fmt.Errorf("%d blocks are filed, of %d", found, filed)
+	case far+q.run.len() != q.Len():
+		return fmt.Errorf("%d timers are far and %d near, of %d", far, q.run.len(), q.Len())
+	}
+	return nil
+}
+
+func (q *Queue) verifyBlock(b alloc.Block, h *alloc.Header) error {
+	if h.Bound < max(q.floor, q.cursor) || h.Far == 0 && (h.Bound != never || q.inHeap(b, h)) {
+		return errors.New("a block is before the floor or the cursor, or is filed with no far timer")
+	}
+	c := q.slab.Chunk(b)
+	for lanes := h.Far; lanes != 0; lanes &= lanes - 1 {
+		if i := b.Index(lanes.Lowest()); !c.Holds(c.ID(i, h), h) || *c.Deadline(i) < h.Bound && !q.inHeap(b, h) {
+			return errors.New("a far timer is free, or before its block's bound")
+		}
+	}
+	return nil
+}
+
+func (q *Queue) verifyRun() error {
+	previous := q.cursor
+	for _, it := range q.run.items[q.run.lo:q.run.hi] {
+		switch at, cell := q.Lookup(it.id); {
+		case it.at < previous || it.at > q.horizon:
+			return errors.New("the run is out of order, or passes the horizon")
+		case cell == nil || at != it.at || q.slab.Header(it.id.Index().Block()).Far.Has(it.id.Index()):
+			return errors.New("an item of the run does not match its timer")
+		}
+		previous = it.at
+	}
+	return nil
+}
+
+func (q *Queue) verifyHeap() error {
+	for i, e := range q.heap {
+		switch h := q.slab.Header(e.block); {
+		case !q.inHeap(e.block, h) || q.entry(e.block) != &q.heap[i]:
+			return errors.New("a block does not know its position in the heap")
+		case e.precedes(q.heap[max(i-1, 0)/2].rank) != 0:
+			return errors.New("an entry of the heap precedes its parent")
+		case e.at < max(q.floor, q.cursor) || e.at != q.firstRank(e.block, h).at:
+			return errors.New("an entry of the heap is stale")
+		}
+	}
+	return nil
+}
+
+func (q *Queue) verifySlot(s slot) error {
+	r, blocks, start := q.rings, uint32(0), s.start(q.cursor)
+	for list := s * ways; list < (s+1)*ways; list++ {
+		for prev, b := alloc.Block(0), r.heads[list]; b != 0; prev, b = b, q.slab.Link(b).Next {
+			switch h, l := q.slab.Header(b), q.slab.Link(b); {
+			case l.Prev != prev || slot(l.Place) != list || h.Far == 0:
+				return errors.New("a block is wrongly linked, or has no far timer")
+			case h.Bound-start >= s.level().width():
+				return errors.New("a block is in the wrong slot")
+			}
+			blocks++
+		}
+	}
+	switch {
+	case blocks != r.counts[s] || r.occupied.has(s) != (blocks > 0) || blocks > 0 && !r.used[s.level()]:
+		return errors.New("the count or the occupancy is wrong")
+	case blocks > s.level().capacity():
+		return errors.New("it is overfull")
+	case blocks > slotLen && (!r.crowded.has(s) || q.cascadeAt > q.clock && q.cascadeAt >= start):
+		return errors.New("a crowd starts before it is to cascade")
+	}
+	return nil
+}
