@@ -184,6 +184,9 @@ func (w *Wheel[T]) Earliest() (Time, bool) {
 // Len returns the number of pending timers.
 func (w *Wheel[T]) Len() int { return w.q.Len() }
 
+// Cap returns how many timers the wheel can hold without allocating.
+func (w *Wheel[T]) Cap() int { return w.q.Cap() }
+
 // Grow makes room for n more timers, so that scheduling them allocates nothing.
 // It panics, changing nothing, if n is negative or would exceed [MaxTimers].
 func (w *Wheel[T]) Grow(n int) {

@@ -43,6 +43,9 @@ func Init[T any](s *Slab, limit int) {
 // Len returns the number of timers in use.
 func (s *Slab) Len() int { return s.used }
 
+// Cap returns the number of timers that are in use or free.
+func (s *Slab) Cap() int { return s.usable }
+
 // Blocks returns the number of blocks that have memory.
 func (s *Slab) Blocks() int { return s.blocks }
 

@@ -22,6 +22,9 @@ func (q *Queue) reserve() alloc.Index {
 	return i
 }
 
+// Cap returns how many timers the slab has room for.
+func (q *Queue) Cap() int { return q.slab.Cap() }
+
 // Grow makes room for n more timers. It panics if that is past the limit.
 func (q *Queue) Grow(n int) {
 	q.slab.Grow(n)

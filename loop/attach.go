@@ -75,7 +75,10 @@ type attached[T any] struct {
 	left int // the most timers that can remain in this lap
 }
 
-const maxLaps = 4
+const (
+	maxLaps  = 4
+	chunkLen = 4096 // see Wheel.Shrink
+)
 
 func (a *attached[T]) len() int         { return a.wheel.Len() }
 func (a *attached[T]) next() verge.Time { return timerq.NextPass(a.wheel) }
@@ -122,7 +125,9 @@ func (a *attached[T]) oversized() bool {
 func (a *attached[T]) shrink() {
 	if a.oversized() {
 		a.wheel.Shrink()
-		a.size.Reset(a.len())
+		// Scattered survivors can pin most of the slab. The wheel then stays oversized, and
+		// is shrunk again as they go. A few timers always have one chunk to themselves.
+		a.size.Reset(a.wheel.Cap() - chunkLen)
 	}
 }
 
@@ -144,7 +149,7 @@ func (l *Loop) nextAttached() verge.Time {
 	at := never
 	for _, a := range l.attached {
 		at = min(at, a.next())
-		if a.oversized() {
+		if l.stats.calls != l.callsAtShrink && a.oversized() { // only a callback changes a wheel
 			l.wantShrink()
 		}
 	}

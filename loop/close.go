@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/verge/verge/internal/goroutine"
+	"github.com/verge/verge/internal/highwater"
 )
 
 // Close ends the loop. It never blocks, always returns nil, and is safe twice and
@@ -128,7 +129,7 @@ func (l *Loop) abandon() {
 
 func (l *Loop) release() {
 	l.watches.mu.Lock()
-	l.watches.byFD = nil
+	l.watches.byFD = highwater.Map[int32, *Watcher]{}
 	l.watches.count.Store(0)
 	l.poller = nil
 	err := l.waiter.Close()

@@ -47,9 +47,10 @@ type Loop struct {
 	turnStart atomic.Int64 // this turn fires the timers that are due by then
 
 	// For the loop's goroutine only.
-	attached   []attachment
-	unfinished []func() // jobs that need another budget
-	shrinkAt   verge.Time
+	attached      []attachment
+	unfinished    []func() // jobs that need another budget
+	shrinkAt      verge.Time
+	callsAtShrink uint64 // how many callbacks had run by the last shrink
 }
 
 // New returns a loop that is ready to [Loop.Run]. It holds descriptors until it

@@ -29,8 +29,8 @@ func wantMemoryBack(t *testing.T, burst, end func()) {
 	}
 }
 
-// emptyWheelBytes is what one wheel may keep however little it holds.
-const emptyWheelBytes = 256 << 10
+// emptyWheelBytes is what a wheel may keep however little it holds.
+const emptyWheelBytes = 64 << 10
 
 // holding returns a callback, and a function that reports whether it is reachable.
 func holding() (f func(), reachable func() bool) {
@@ -189,6 +189,79 @@ func TestMemoryReturnsAfterABurst(t *testing.T) {
 				wantAsleep(t, l)
 			})
 		})
+	}
+}
+
+func TestScatteredSurvivorsKeepLittleMemory(t *testing.T) {
+	const n, survivors = 1 << 19, 500
+	type add func() (stop func())
+	for name, c := range map[string]struct {
+		moves bool // the survivors are moved out of the way
+		open  func(*loop.Loop) add
+	}{
+		"timers": {true, func(l *loop.Loop) add {
+			return func() func() { timer := l.AfterFunc(day, nop); return func() { timer.Stop() } }
+		}},
+		"leases": {true, func(l *loop.Loop) add {
+			idle := loop.NewIdle(l, day, func(int) {})
+			return func() func() { lease := idle.Add(0); return func() { lease.Stop() } }
+		}},
+		"attached timers": {false, func(l *loop.Loop) add {
+			w := loop.Attach(l, func(verge.ID, int) {})
+			return func() func() { id := w.Schedule(l.Now().Add(day), 0); return func() { w.Cancel(id) } }
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+				var add add
+				var stops []func()
+				before := liveBytes()
+				do(t, l, func() {
+					for add = c.open(l); len(stops) < n; {
+						stops = append(stops, add())
+					}
+				})
+				taken := liveBytes() - before
+				do(t, l, func() {
+					var kept []func()
+					for i, stop := range stops {
+						if i%(n/survivors) == 0 {
+							kept = append(kept, stop)
+						} else {
+							stop()
+						}
+					}
+					stops = kept
+				})
+				pass(10 * time.Second)
+				wantAsleep(t, l)
+				if kept := liveBytes() - before; c.moves && kept > taken/50 {
+					t.Errorf("the survivors keep %d bytes of %d", kept, taken)
+				}
+
+				for i := range stops {
+					do(t, l, func() { stops[i](); stops[i] = add() })
+					pass(10 * ms)
+				}
+				pass(10 * time.Second)
+				wantAsleep(t, l)
+				if kept := liveBytes() - before; kept > 1<<19 {
+					t.Errorf("their replacements keep %d bytes of %d", kept, taken)
+				}
+				runtime.KeepAlive(stops)
+			})
+		})
+	}
+}
+
+func TestAnIdleWithOneLeaseIsSmall(t *testing.T) {
+	const n = 100
+	l, before := start(t), liveBytes()
+	for range n {
+		loop.NewIdle(l, time.Hour, func(int) {}).Add(0)
+	}
+	if each := (liveBytes() - before) / n; each > 8<<10 {
+		t.Errorf("%d bytes each", each)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/verge/verge/internal/budget"
+	"github.com/verge/verge/internal/highwater"
 )
 
 // A Scope holds timers and watchers that end together, such as a connection's. It
@@ -17,9 +18,9 @@ type Scope struct {
 	loop   *Loop
 	closed atomic.Bool
 
-	timers   *entry                // the armed ones, linked through their owners; guarded by timers.mu
-	watchers map[*Watcher]struct{} // guarded by watches.mu
-	hooks    list.List             // guarded by hooks.mu
+	timers   *entry                            // the armed ones, linked through their owners; guarded by timers.mu
+	watchers highwater.Map[*Watcher, struct{}] // guarded by watches.mu
+	hooks    list.List                         // guarded by hooks.mu
 }
 
 // NewScope returns an empty scope.
@@ -93,7 +94,7 @@ func (s *Scope) Close() error {
 
 	var errs []error
 	l.watches.mu.Lock()
-	for w := range s.watchers {
+	for w := range s.watchers.All() {
 		if err := w.close(); err != nil {
 			errs = append(errs, err)
 		}
@@ -112,13 +113,6 @@ func (s *Scope) postHooks() {
 	if waiting {
 		_ = s.loop.postAlways(func() { s.loop.runHooks(&s.hooks, false) }) // a closing loop runs them anyway
 	}
-}
-
-func (s *Scope) addWatcher(w *Watcher) {
-	if s.watchers == nil {
-		s.watchers = map[*Watcher]struct{}{}
-	}
-	s.watchers[w] = struct{}{}
 }
 
 func (s *Scope) link(e *entry) {

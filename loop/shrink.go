@@ -17,7 +17,7 @@ func (l *Loop) shrink() {
 	case l.shrinkAt == never:
 		l.shrinkAt = l.TurnStart().Add(highwater.Delay)
 	case l.shrinkAt <= l.TurnStart():
-		l.shrinkAt = never
+		l.shrinkAt, l.callsAtShrink = never, l.stats.calls
 		l.shrinkWanted.Store(false)
 		l.timers.mu.Lock()
 		l.timers.queue.Shrink()

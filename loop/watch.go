@@ -3,7 +3,6 @@ package loop
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -27,10 +26,9 @@ type Watcher struct {
 
 type watches struct {
 	mu     sync.Mutex // also guards each scope's watchers
-	byFD   map[int32]*Watcher
+	byFD   highwater.Map[int32, *Watcher]
 	serial uint32
-	count  atomic.Int32 // len(byFD)
-	size   highwater.Mark
+	count  atomic.Int32 // how many byFD has
 }
 
 // A goroutine that waits for a descriptor would keep the bubble's clock from moving.
@@ -88,7 +86,7 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 	if _, inKernel := l.poller.(poller.Blocker); inKernel && l.inBubble {
 		err = errWatchInBubble
 	}
-	if old := ws.byFD[w.key.FD]; err == nil && old != nil {
+	if old := ws.byFD.Get(w.key.FD); err == nil && old != nil {
 		err = old.closeIfStale()
 	}
 	if err == nil {
@@ -98,15 +96,12 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 		return nil, watchError(fd, err)
 	}
 
-	if ws.byFD == nil {
-		ws.byFD = map[int32]*Watcher{}
-	}
-	ws.byFD[w.key.FD] = w
+	ws.byFD.Put(w.key.FD, w)
 	if ws.count.Add(1) == 1 {
 		l.wake() // its sleep may take no account of descriptors
 	}
 	if scope != nil {
-		scope.addWatcher(w)
+		scope.watchers.Put(w, struct{}{})
 	}
 	return w, nil
 }
@@ -131,7 +126,7 @@ func watchError(fd int, err error) error {
 }
 
 // open reports whether w is still watching. It needs the lock.
-func (w *Watcher) open() bool { return w.loop.watches.byFD[w.key.FD] == w }
+func (w *Watcher) open() bool { return w.loop.watches.byFD.Get(w.key.FD) == w }
 
 func (w *Watcher) mustBeMade() {
 	if w == nil || w.loop == nil {
@@ -173,23 +168,14 @@ func (w *Watcher) Close() error {
 
 func (w *Watcher) close() error {
 	if w.scope != nil {
-		delete(w.scope.watchers, w)
+		w.scope.watchers.Delete(w)
 	}
 	if !w.open() {
 		return nil
 	}
-	w.loop.watches.remove(w)
+	w.loop.watches.byFD.Delete(w.key.FD)
+	w.loop.watches.count.Add(-1)
 	return watchError(int(w.key.FD), w.loop.poller.Remove(w.key))
-}
-
-func (ws *watches) remove(w *Watcher) {
-	ws.size.Note(len(ws.byFD))
-	delete(ws.byFD, w.key.FD)
-	ws.count.Add(-1)
-	if ws.size.Fallen(len(ws.byFD)) { // a map never shrinks by itself
-		ws.byFD = maps.Collect(maps.All(ws.byFD))
-		ws.size.Reset(len(ws.byFD))
-	}
 }
 
 // serve passes events to their watchers.
@@ -208,7 +194,7 @@ func (l *Loop) serve(events []poller.Event) {
 func (ws *watches) lookup(e poller.Event) (*Watcher, Events) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	w := ws.byFD[e.Key.FD]
+	w := ws.byFD.Get(e.Key.FD)
 	if w == nil || w.key != e.Key || w.scope != nil && w.scope.closed.Load() {
 		return nil, 0
 	}

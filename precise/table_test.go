@@ -272,7 +272,7 @@ func TestTableSlips(t *testing.T) {
 }
 
 func TestTableMemory(t *testing.T) {
-	const n = 1 << 19
+	const n = 1_000_000
 	before := liveBytes()
 	table := precise.NewTable[uint64, uint64](nil)
 	defer table.Close()
@@ -288,7 +288,7 @@ func TestTableMemory(t *testing.T) {
 			table.Delete(key)
 		}
 	}
-	if kept := liveBytes() - before; kept > peak/20 || table.Len() != n/1000+1 {
+	if kept := liveBytes() - before; kept > peak/20 || table.Len() != n/1000 {
 		t.Errorf("%d survivors keep %d bytes of %d", table.Len(), kept, peak)
 	}
 }

@@ -74,7 +74,7 @@ func (p *epoll) openInstance() error {
 func (p *epoll) Add(k Key, ev Events) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if fd := int(k.FD); fd == p.fd || fd == p.timerFD || fd == p.wakeFD || fd == p.gate.fd || p.registry.has(k.FD) {
+	if fd := int(k.FD); fd == p.fd || fd == p.timerFD || fd == p.wakeFD || fd == p.gate.fd || p.registry.Has(k.FD) {
 		return explain(unix.EEXIST)
 	}
 	err := control(p.fd, unix.EPOLL_CTL_ADD, k, ev)
@@ -82,7 +82,7 @@ func (p *epoll) Add(k Key, ev Events) error {
 		err = control(p.fd, unix.EPOLL_CTL_MOD, k, ev)
 	}
 	if err == nil {
-		p.registry.put(k.FD, registration{serial: k.Serial, interest: ev})
+		p.registry.Put(k.FD, registration{serial: k.Serial, interest: ev})
 	}
 	return explain(err)
 }
@@ -95,7 +95,7 @@ func (p *epoll) Modify(k Key, ev Events) error {
 	}
 	err := control(p.fd, unix.EPOLL_CTL_MOD, k, ev)
 	if err == nil {
-		p.registry.put(k.FD, registration{serial: k.Serial, interest: ev})
+		p.registry.Put(k.FD, registration{serial: k.Serial, interest: ev})
 	}
 	return explain(err)
 }
@@ -179,10 +179,10 @@ func (p *epoll) dropOrphans(ready []Event) ([]Event, error) {
 // replaceInstance moves the registrations whose descriptors are still open to a
 // new instance. Edge-triggered ones that are ready report once more.
 func (p *epoll) replaceInstance() error {
-	for fd := range p.registry.byFD {
+	for fd := range p.registry.All() {
 		// Deletion succeeds only while the number names the file that was added.
 		if err := control(p.fd, unix.EPOLL_CTL_DEL, Key{FD: fd}, 0); isGone(err) {
-			delete(p.registry.byFD, fd)
+			p.registry.Delete(fd)
 		} else if err != nil {
 			return err
 		}
@@ -194,7 +194,7 @@ func (p *epoll) replaceInstance() error {
 	if err := p.openInstance(); err != nil {
 		return err
 	}
-	for fd, reg := range p.registry.byFD {
+	for fd, reg := range p.registry.All() {
 		if err := control(p.fd, unix.EPOLL_CTL_ADD, Key{fd, reg.serial}, reg.interest); err != nil && !isGone(err) {
 			return err
 		}

@@ -59,14 +59,14 @@ func (p *kqueue) Add(k Key, ev Events) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if int(k.FD) == p.wake.r || p.registry.has(k.FD) {
+	if int(k.FD) == p.wake.r || p.registry.Has(k.FD) {
 		return explain(unix.EEXIST)
 	}
 	reg := registration{serial: k.Serial, file: f}.asking(ev)
 	if err := p.addFilters(k.FD, reg); err != nil {
 		return errors.Join(f.explain(err), p.deleteFilters(k.FD, reg))
 	}
-	p.registry.put(k.FD, reg)
+	p.registry.Put(k.FD, reg)
 	return nil
 }
 
@@ -99,7 +99,7 @@ func (p *kqueue) replace(fd int32, old, reg registration) error {
 	deletions := old.appendFilters(p.changes[:0], fd, FlagDelete)
 	switch err := p.applyTo(reg.file, reg.appendFilters(deletions, fd, FlagAdd)); {
 	case err == nil:
-		p.registry.put(fd, reg)
+		p.registry.Put(fd, reg)
 		return nil
 	case errors.Is(err, unix.EBADF), errors.Is(err, unix.ENOENT):
 		return err
@@ -184,7 +184,7 @@ func (p *kqueue) merge(raw []Kevent) ([]Event, error) {
 			if e.Flags&FlagEOF != 0 && reg.file.kind == pipe {
 				err = p.markBroken(e.Ident, reg)
 			}
-		case !p.registry.has(e.Ident): // Remove came in between, or failed
+		case !p.registry.Has(e.Ident): // Remove came in between, or failed
 			err = p.deleteFilter(e)
 		}
 		if err != nil {

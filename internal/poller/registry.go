@@ -5,9 +5,10 @@ package poller
 import (
 	"errors"
 	"fmt"
-	"maps"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/verge/verge/internal/highwater"
 )
 
 const directions = Readable | Writable
@@ -22,39 +23,21 @@ type registration struct {
 // A registry is a back end's own record of its registrations. The kernel's can
 // differ, once a descriptor has been closed without being removed.
 type registry struct {
-	byFD map[int32]registration
-	peak int // the most entries that byFD has held
+	highwater.Map[int32, registration]
 }
 
 func (r *registry) get(k Key) (registration, bool) {
-	reg, ok := r.byFD[k.FD]
-	return reg, ok && reg.serial == k.Serial
-}
-
-func (r *registry) has(fd int32) bool {
-	_, ok := r.byFD[fd]
-	return ok
-}
-
-func (r *registry) put(fd int32, reg registration) {
-	if r.byFD == nil {
-		r.byFD = make(map[int32]registration)
-	}
-	r.byFD[fd] = reg
-	r.peak = max(r.peak, len(r.byFD))
+	reg := r.Get(k.FD)
+	return reg, r.Has(k.FD) && reg.serial == k.Serial
 }
 
 // take deletes and returns a registration.
 func (r *registry) take(k Key) (registration, bool) {
 	reg, ok := r.get(k)
-	if !ok {
-		return registration{}, false
+	if ok {
+		r.Delete(k.FD)
 	}
-	delete(r.byFD, k.FD)
-	if r.peak > max(4*len(r.byFD), smallBuffer) { // a map never shrinks by itself
-		r.byFD, r.peak = maps.Collect(maps.All(r.byFD)), len(r.byFD)
-	}
-	return reg, true
+	return reg, ok
 }
 
 // explain adds the cause to an error from Add or Modify. Both back ends use
