@@ -32,7 +32,7 @@ type action struct {
 }
 
 // An owner has what a timer belongs to. Plain timers share their loop's, which
-// keeps them to 32 bytes. A repeat or a scope's timer has one to itself.
+// keeps them small. A repeat or a scope's timer has one to itself.
 type owner struct {
 	loop *Loop
 
@@ -77,6 +77,13 @@ func (t *Timer) owner() *owner {
 	return o
 }
 
+// prefetch fetches both ends of t, which may be in different cache lines. Among a million
+// timers, that nearly halves the time of a Reset.
+func (t *Timer) prefetch() {
+	prefetch.Line(t)
+	prefetch.Line(&t.entry.Value.owner)
+}
+
 func (t *Timer) after(d time.Duration) *Timer {
 	now := t.owner().loop.readClock()
 	t.arm(now, now.Add(max(d, 0)), 0)
@@ -108,7 +115,7 @@ func (t *Timer) arm(now, at verge.Time, period time.Duration) bool {
 // stopped, and reports whether it was pending. For a repeat it sets the period to
 // d, which must be positive, and restarts the grid.
 func (t *Timer) Reset(d time.Duration) bool {
-	prefetch.Line(t) // among a million timers, this nearly halves the time
+	t.prefetch()
 	now, o := verge.Now(), t.owner()
 	at, queue := now.Add(max(d, 0)), &o.loop.timers.queue
 	switch {
@@ -117,14 +124,16 @@ func (t *Timer) Reset(d time.Duration) bool {
 	case o.repeats:
 		return t.arm(now, at, checkPeriod(d))
 	}
-	return queue.Postpone(&t.entry, at) || t.arm(now, at, 0)
+	return !queue.Closed() && t.entry.TryReset(queue.Origin(), at) || t.arm(now, at, 0)
 }
 
 // Stop disarms the timer. True means that it was pending and its func will not be
 // called. False means that it was not armed, or that the call has begun; Stop does
 // not wait for that to end. A repeat is pending until it is stopped, in its own
-// callback too. The loop keeps nothing of a stopped timer.
+// callback too. The loop keeps nothing of a stopped timer, though if it has over
+// 16,000 others it may take a second to let go.
 func (t *Timer) Stop() bool {
+	t.prefetch()
 	ts := &t.owner().loop.timers
 	ts.mu.Lock()
 	wasArmed := ts.disarm(&t.entry)

@@ -53,27 +53,25 @@ func (s *shard) next(now verge.Time) verge.Time {
 	return min(s.funcs.Next(now), s.nextWakeUp(), s.shrinkAt)
 }
 
-type dueFuncs = []timerq.Due[func()]
-
-var dueBuffers = sync.Pool{New: func() any { return new(dueFuncs) }}
+var funcBuffers = sync.Pool{New: func() any { return new([]func()) }}
 
 // ring is the alarm's func. It takes the lock itself. It starts one budget of the
 // funcs that are due, and sets the alarm again.
 func (s *shard) ring() {
-	buffer := dueBuffers.Get().(*dueFuncs)
+	buffer := funcBuffers.Get().(*[]func())
 	due, behind := s.collect(s.spin(), (*buffer)[:0])
 
 	var last func()
-	for i, d := range due {
+	for i, f := range due {
 		if i == len(due)-1 && !behind {
-			last = d.Entry.Value
+			last = f
 		} else {
-			go d.Entry.Value()
+			go f()
 		}
 	}
 	clear(due)
 	*buffer = due
-	dueBuffers.Put(buffer)
+	funcBuffers.Put(buffer)
 	if len(due) > 0 && !behind {
 		last() // nothing else needs this goroutine
 	}
@@ -100,22 +98,25 @@ func (s *shard) spin() verge.Time {
 
 // collect appends the funcs to start to due, sets the alarm, and reports whether more
 // are due already. It takes the lock itself.
-func (s *shard) collect(now verge.Time, due dueFuncs) (_ dueFuncs, behind bool) {
+func (s *shard) collect(now verge.Time, due []func()) (_ []func(), behind bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	due = s.funcs.Collect(now, due)
-	for _, d := range due {
+	s.collected = s.funcs.Collect(now, s.collected[:0])
+	for _, d := range s.collected {
 		d.Entry.Claim()
+		due = append(due, d.Entry.Value)
 	}
+	clear(s.collected)
 	s.passWakeUps(now, max(now, busyUntil()))
 	s.shrink(now)
 
-	switch next, lead := s.next(now), time.Duration(s.lead); {
+	next, lead := s.next(now), time.Duration(s.lead)
+	switch slack := s.density.Slack(next.Sub(now)); {
 	case next <= now:
 		s.setAlarm(now, now, 0)
 		return due, true
-	case next.Sub(now) < 2*lead+minGap: // with a lead, the shard would spin from one to the next
-		s.setAlarm(now, max(next, now.Add(minGap)), 0)
+	case slack > 0 || next.Sub(now) < 2*lead+minGap: // with a lead, the shard would spin from one to the next
+		s.setAlarm(now, max(next.Add(slack), now.Add(minGap)), 0)
 	default:
 		s.setAlarm(now, next, lead)
 	}

@@ -10,13 +10,17 @@ import (
 	"github.com/verge/verge/internal/timerq"
 )
 
-const never = timerq.Never
+const (
+	never  = timerq.Never
+	origin = verge.Time(0) // of each shard's queue, as no real reading of the clock is earlier
+)
 
 // A shard has some of the program's timers, and an alarm for the earliest. Its
 // methods need its lock, unless they say otherwise. The zero shard is ready for admit.
 type shard struct {
 	funcs timerq.Queue[func()] // the timers of AfterFunc
 	mu    sync.Mutex
+	spare *funcEntry // a stopped one, for the next call of AfterFunc
 
 	lastReading verge.Time // see admit
 	streak      int
@@ -25,12 +29,14 @@ type shard struct {
 	wakeUpsFrom verge.Time           // no wake-up rings the alarm before this
 	wakeUpsSize highwater.Mark
 
-	alarm    *alarm.Alarm
-	lead     alarm.Lead
-	due      verge.Time // the deadline that the alarm is set for, or never
-	ringsAt  verge.Time // that, less any lead
-	slept    bool       // ringsAt was in the future when the alarm was set
-	shrinkAt verge.Time
+	alarm     *alarm.Alarm
+	lead      alarm.Lead
+	density   alarm.Density
+	collected []timerq.Due[func()] // scratch space
+	due       verge.Time           // the deadline that the alarm is set for, or never
+	ringsAt   verge.Time           // that, less any lead
+	slept     bool                 // ringsAt was in the future when the alarm was set
+	shrinkAt  verge.Time
 
 	_ [64]byte // keeps the next shard off this one's cache lines
 }
@@ -58,18 +64,12 @@ func (s *shard) admit(now verge.Time) bool {
 }
 
 func (s *shard) init(now verge.Time) {
-	s.funcs.Init(0, true) // another goroutine may hold a reading from before now
+	s.funcs.Init(origin, true)
 	s.wakeUps, s.alarm = verge.New[wakeUp](now), alarm.New(s.ring)
 	s.due, s.shrinkAt = never, never
 }
 
-func (s *shard) arm(e *timerq.Entry[func()], now, at verge.Time) (wasArmed bool) {
-	wasArmed = s.funcs.Arm(e, now, at)
-	s.wakeFor(now, at)
-	return wasArmed
-}
-
-func (s *shard) disarm(e *timerq.Entry[func()]) (wasArmed bool) {
+func (s *shard) disarm(e *funcEntry) (wasArmed bool) {
 	wasArmed = s.funcs.Disarm(e)
 	if s.shrinkAt == never && s.funcs.Oversized() && !alarm.FakeClock() {
 		now := verge.Now()

@@ -13,14 +13,20 @@ import (
 // A Timer is a single event, as a [time.Timer] is. Make one with [NewTimer] or
 // [AfterFunc].
 type Timer struct {
-	C <-chan time.Time // receives the time of the event; nil for AfterFunc
+	// A func borrows an entry from the shard until it is stopped or reset. Nothing then
+	// points to the Timer, so it can be on its caller's stack. From the first Reset on the
+	// func has the Timer's own entry, which takes one cache miss less to reach.
+	own      funcEntry
+	borrowed *funcEntry // guarded by the shard's lock
+	shard    *shard
 
-	shard *shard
-	entry timerq.Entry[func()] // for AfterFunc
+	C <-chan time.Time // receives the time of the event; nil for AfterFunc
 
 	std    *time.Timer   // for NewTimer, and for AfterFunc in a bubble
 	wakeUp atomic.Uint64 // the ID of the shard's wake-up for std, or 0
 }
+
+type funcEntry = timerq.Entry[func()]
 
 // Sleep pauses the calling goroutine for at least d, as [time.Sleep] does.
 func Sleep(d time.Duration) {
@@ -65,20 +71,38 @@ func (t *Timer) startChannel(d time.Duration) {
 // AfterFunc calls f on a goroutine of its own once d has passed, as [time.AfterFunc]
 // does.
 func AfterFunc(d time.Duration, f func()) *Timer {
-	t, now := new(Timer), verge.Now()
-	t.entry.Value = f
-	s := lockShard()
+	t := new(Timer) // AfterFunc is inlined, so this can be on the caller's stack
+	t.startFunc(d, f)
+	return t
+}
+
+func (t *Timer) startFunc(d time.Duration, f func()) {
+	now, s := verge.Now(), lockShard()
 	if t.shard = s; !s.admit(now) {
 		s.mu.Unlock()
 		t.std = time.AfterFunc(d, f)
-		return t
+		return
 	}
-	s.arm(&t.entry, now, now.Add(max(d, 0)))
+	e := s.spare
+	if s.spare = nil; e == nil {
+		e = new(funcEntry)
+	}
+	e.Value, t.own.Value, t.borrowed = f, f, e
+	at := now.Add(max(d, 0))
+	s.funcs.Arm(e, now, at)
+	s.wakeFor(now, at)
 	if s.funcs.Len()%spreadEvery == 0 {
 		chooseAnother()
 	}
 	s.mu.Unlock()
-	return t
+}
+
+// giveBack stops the borrowed entry and reports whether it was armed. It needs the lock.
+func (t *Timer) giveBack() (wasArmed bool) {
+	e := t.borrowed
+	wasArmed = t.shard.disarm(e)
+	e.Value, t.borrowed, t.shard.spare = nil, nil, e
+	return wasArmed
 }
 
 // Stop keeps the timer from firing, and reports whether it was pending, as
@@ -95,7 +119,12 @@ func (t *Timer) Stop() bool {
 		return new(time.Timer).Stop() // for its panic
 	}
 	t.shard.mu.Lock()
-	wasArmed := t.shard.disarm(&t.entry)
+	var wasArmed bool
+	if t.borrowed != nil {
+		wasArmed = t.giveBack()
+	} else {
+		wasArmed = t.shard.disarm(&t.own)
+	}
 	t.shard.mu.Unlock()
 	return wasArmed
 }
@@ -104,19 +133,27 @@ func (t *Timer) Stop() bool {
 // as [time.Timer.Reset] does. No stale value is received from C afterwards.
 func (t *Timer) Reset(d time.Duration) bool {
 	prefetch.Line(t) // overlaps a cache miss with reading the clock
-	now, s := verge.Now(), t.shard
+	now := verge.Now()
+	at := now.Add(max(d, 0))
+	if t.own.TryReset(origin, at) {
+		return true
+	}
+	s := t.shard
 	switch {
 	case t.std != nil:
 		return t.resetStd(now, d)
 	case s == nil:
 		return new(time.Timer).Reset(d) // for its panic
 	}
-	at := now.Add(max(d, 0))
-	if s.funcs.Postpone(&t.entry, at) {
-		return true
-	}
 	s.mu.Lock()
-	wasArmed := s.arm(&t.entry, now, at)
+	var wasArmed bool
+	if t.borrowed != nil {
+		wasArmed = t.giveBack()
+		s.funcs.ArmLazy(&t.own, now, at)
+	} else {
+		wasArmed = s.funcs.Arm(&t.own, now, at)
+	}
+	s.wakeFor(now, at)
 	s.mu.Unlock()
 	return wasArmed
 }

@@ -29,6 +29,25 @@ func (precisePool) startStop(n int, r *measure.Random) {
 	}
 }
 
+// A funcPool can also stop each of its timers from lo up to hi, and keep a new one in its place.
+type funcPool interface {
+	replace(lo, hi int, r *measure.Random)
+}
+
+func (p precisePool) replace(lo, hi int, r *measure.Random) {
+	for i := lo; i < hi; i++ {
+		p[i].Stop()
+		p[i] = precise.AfterFunc(r.Delay(distant), nothing)
+	}
+}
+
+func (p stdPool) replace(lo, hi int, r *measure.Random) {
+	for i := lo; i < hi; i++ {
+		p[i].Stop()
+		p[i] = time.AfterFunc(r.Delay(distant), nothing)
+	}
+}
+
 func (p precisePool) close() {
 	for _, t := range p {
 		t.Stop()
@@ -44,7 +63,7 @@ func Funcs() measure.Suite {
 		Rounds:  5,
 		Window:  15 * time.Millisecond,
 	}
-	for _, op := range []operation{startStop, postpone, reset} {
+	for _, op := range []operation{startStop, replace, postpone, reset} {
 		for _, n := range []int{2e3, 1e6} {
 			for _, c := range []caller{{goroutines: 1}, {suffix: "-from-many", goroutines: runtime.GOMAXPROCS(0)}} {
 				s.Cases = append(s.Cases, c.compare(op, n, preciseName, func(n int) pool { return newPrecisePool(n) }))

@@ -19,6 +19,7 @@ var (
 	reset     = operation{"reset", func(p pool, lo, hi int, r *measure.Random) { p.reset(lo, hi, r, distant) }, false}
 	postpone  = operation{"postpone", func(p pool, lo, hi int, r *measure.Random) { p.reset(lo, hi, r, postponed) }, false}
 	startStop = operation{"start-stop", func(p pool, lo, hi int, r *measure.Random) { p.startStop(hi-lo, r) }, true}
+	replace   = operation{"replace", func(p pool, lo, hi int, r *measure.Random) { p.(funcPool).replace(lo, hi, r) }, true}
 	scope     = operation{"scope-of-3", func(p pool, lo, hi int, r *measure.Random) { p.(callbackPool).connections(hi-lo, r) }, true}
 )
 

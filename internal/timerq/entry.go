@@ -9,7 +9,8 @@ import (
 // An Entry is one timer. The zero Entry is stopped.
 type Entry[T any] struct {
 	state atomic.Uint64
-	node  verge.ID // its node in the wheel; once collected, the deadline that it had
+	filed atomic.Int64 // while it is lazy, when its node is due
+	node  verge.ID     // its node in the wheel; once collected, the deadline that it had
 	Value T
 }
 
@@ -23,7 +24,7 @@ type Entry[T any] struct {
 //	stopped -> deadline -> collected -> stopped
 //	                                 -> running -> deadline
 //
-// Two changes need no lock: postponing a lazy deadline, and Claim.
+// Two changes need no lock: TryReset, and Claim.
 type state uint64
 
 const (
@@ -59,8 +60,8 @@ func (e *Entry[T]) Run() { e.change(collected, running) }
 // Running reports whether e has not been armed or disarmed since Run.
 func (e *Entry[T]) Running() bool { return e.load() == running }
 
-func (q *Queue[T]) stateFor(at verge.Time) state {
-	return firstDeadline + state(min(uint64(at-q.origin), lastOffset))<<1
+func stateFor(origin, at verge.Time) state {
+	return firstDeadline + state(min(uint64(at-origin), lastOffset))<<1
 }
 
 func (q *Queue[T]) deadlineOf(s state) verge.Time {

@@ -17,11 +17,27 @@ const (
 	smallQueue = 2048                  // refiling all of these delays nobody much
 )
 
-// Postpone moves the deadline of e to a later time, without a lock. If it reports
-// false it has done nothing, and the caller must use Arm.
-func (q *Queue[T]) Postpone(e *Entry[T], at verge.Time) bool {
-	old, next := e.load(), q.stateFor(at)|lazy
-	return old.isLazy() && next >= old && !q.closed.Load() && e.change(old, next)
+// TryReset gives e a new deadline without a lock, which it can if e is lazy and its node
+// is due no later. If it reports false it has done nothing, and the caller must use Arm.
+// The origin is that of the entry's queue, which must not be closed.
+func (e *Entry[T]) TryReset(origin, at verge.Time) bool {
+	old, next := e.load(), stateFor(origin, at)|lazy
+	if !old.isLazy() || e.filedAfter(at) || !e.change(old, next) {
+		return false
+	}
+	// The node may have been refiled meanwhile, for the old deadline, so the change must be
+	// undone. If that fails, whoever has changed the state since has seen to the node.
+	return !e.filedAfter(at) || !e.change(next, old)
+}
+
+func (e *Entry[T]) filedAfter(at verge.Time) bool { return verge.Time(e.filed.Load()) > at }
+
+// makeLazy gives e a deadline that TryReset can change, and returns when its node must be due.
+func (q *Queue[T]) makeLazy(e *Entry[T], now, at verge.Time) verge.Time {
+	to := q.ahead(now, at)
+	e.filed.Store(int64(to))
+	e.state.Store(uint64(stateFor(q.origin, at) | lazy))
+	return to
 }
 
 func (q *Queue[T]) window() time.Duration {
@@ -33,9 +49,10 @@ func (q *Queue[T]) window() time.Duration {
 
 // ahead returns the time at which to file the node of a lazy entry: between one
 // and two windows before its deadline, and in the latter half of the wait.
-func (q *Queue[T]) ahead(e *Entry[T], now, deadline verge.Time) verge.Time {
+func (q *Queue[T]) ahead(now, deadline verge.Time) verge.Time {
 	window := min(q.window(), max(deadline.Sub(now), 0)/4)
-	jitter, _ := bits.Mul64(uint64(e.node)*0x9e3779b97f4a7c15, uint64(window))
+	q.jitter += 0x9e3779b97f4a7c15 // steps of the golden ratio spread evenly
+	jitter, _ := bits.Mul64(q.jitter, uint64(window))
 	return deadline - verge.Time(window) - verge.Time(jitter)
 }
 
@@ -49,7 +66,11 @@ func (q *Queue[T]) refile(e *Entry[T], at verge.Time) verge.Time {
 		case deadline <= at:
 			return at
 		case deadline.Sub(at) > 3*q.window():
-			return q.ahead(e, at, deadline)
+			// TryReset writes the state and then reads filed, so one of the two sees the other.
+			to := q.ahead(at, deadline)
+			if e.filed.Store(int64(to)); e.load() == s {
+				return to
+			}
 		case e.change(s, s&^lazy):
 			return deadline
 		}

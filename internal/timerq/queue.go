@@ -4,43 +4,39 @@
 package timerq
 
 import (
+	"cmp"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/budget"
 	"github.com/verge/verge/internal/highwater"
+	"github.com/verge/verge/internal/prefetch"
 )
 
 // A Queue holds entries in deadline order. Call Init before use. The caller
-// supplies a lock for every method but Postpone and Origin.
+// supplies a lock for every method but Origin and Closed.
 //
 // Each entry with a deadline has a node in the wheel. A newly armed entry's node is
 // due exactly when the entry is. An entry that is reset becomes lazy: its node may
-// be due sooner, so Postpone has only to raise the deadline in the entry. When the
+// be due sooner, so TryReset has only to change the deadline in the entry. When the
 // node comes up, the queue reads that deadline and files the node again (lazy.go).
 type Queue[T any] struct {
 	origin   verge.Time // no deadline is before this
 	closed   atomic.Bool
 	realTime bool
-	_        [64]byte // Postpone reads the fields above, so they get their own cache line
+	_        [64]byte // the fields above are read without the lock, so they get their own cache line
 
-	wheel *verge.Wheel[*Entry[T]]
-	clock verge.Time // the wheel's
-	size  highwater.Mark
-
-	// Nodes that must move wait here and move together. One at a time, each node's
-	// cache misses would have to finish before the lock could be released.
-	moves []move
+	wheel  *verge.Wheel[*Entry[T]]
+	clock  verge.Time // the wheel's
+	size   highwater.Mark
+	batch  batch
+	jitter uint64 // see ahead
 
 	// While the queue shrinks, the nodes due from frontier on are still in old (shrink.go).
 	old      *verge.Wheel[*Entry[T]]
 	frontier verge.Time
-}
-
-type move struct {
-	node verge.ID
-	to   verge.Time
 }
 
 // A Due is a collected entry.
@@ -58,12 +54,15 @@ func (q *Queue[T]) Init(now verge.Time, realTime bool) {
 // Origin returns the time that was given to Init.
 func (q *Queue[T]) Origin() verge.Time { return q.origin }
 
+// Closed reports whether Close has been called.
+func (q *Queue[T]) Closed() bool { return q.closed.Load() }
+
 // Len returns the number of entries that have a deadline.
 func (q *Queue[T]) Len() int {
 	if q.old != nil {
 		return q.wheel.Len() + q.old.Len()
 	}
-	return q.wheel.Len()
+	return q.wheel.Len() - len(q.batch.cancels)
 }
 
 // Arm gives e a deadline, and reports whether it was armed already.
@@ -73,16 +72,15 @@ func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
 	}
 	old := e.load()
 	if old.hasDeadline() {
-		e.state.Store(uint64(q.stateFor(at) | lazy))
-		q.move(e, q.ahead(e, now, at))
+		q.move(e, q.makeLazy(e, now, at))
 		return true
 	}
 	if old == collected { // it may be claimed at this very moment
-		old = state(e.state.Swap(uint64(q.stateFor(at))))
+		old = state(e.state.Swap(uint64(stateFor(q.origin, at))))
 	} else {
-		e.state.Store(uint64(q.stateFor(at)))
+		e.state.Store(uint64(stateFor(q.origin, at)))
 	}
-	if q.Len() == 0 && now.Sub(q.clock) > staleClock {
+	if q.old == nil && q.wheel.Len() == 0 && now.Sub(q.clock) > staleClock {
 		q.clock = now
 		for range q.wheel.Expired(now) { // yields nothing, as the wheel is empty
 		}
@@ -90,6 +88,10 @@ func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
 	q.schedule(e, at)
 	return old != stopped
 }
+
+// ArmLazy is Arm for a stopped entry that is likely to be reset again. It takes any place
+// among its ties.
+func (q *Queue[T]) ArmLazy(e *Entry[T], now, at verge.Time) { q.schedule(e, q.makeLazy(e, now, at)) }
 
 // Disarm stops e, and reports whether it was armed.
 func (q *Queue[T]) Disarm(e *Entry[T]) (wasArmed bool) {
@@ -99,7 +101,7 @@ func (q *Queue[T]) Disarm(e *Entry[T]) (wasArmed bool) {
 	}
 	if old.hasDeadline() {
 		q.size.Note(q.Len())
-		q.wheelOf(e).Cancel(e.node)
+		q.cancel(e)
 	}
 	return old != stopped
 }
@@ -117,23 +119,6 @@ func (q *Queue[T]) Deadline(e *Entry[T]) (verge.Time, bool) {
 }
 
 func (q *Queue[T]) schedule(e *Entry[T], at verge.Time) { e.node = q.wheelFor(at).Schedule(at, e) }
-
-func (q *Queue[T]) move(e *Entry[T], to verge.Time) {
-	const batch = 64
-	if q.old != nil {
-		q.wheelOf(e).Cancel(e.node)
-		q.schedule(e, to)
-	} else if q.moves = append(q.moves, move{e.node, to}); len(q.moves) == batch {
-		q.makeMoves()
-	}
-}
-
-func (q *Queue[T]) makeMoves() {
-	for _, m := range q.moves {
-		q.wheel.Reset(m.node, m.to)
-	}
-	q.moves = q.moves[:0]
-}
 
 // WakeTime returns when to wake up for a deadline. That is a while before a distant
 // one: entries armed meanwhile for just after it wake nobody, and the wheel needs
@@ -154,7 +139,7 @@ func (q *Queue[T]) Next(now verge.Time) verge.Time {
 	if q.old != nil {
 		return Now
 	}
-	q.makeMoves()
+	q.flush()
 	for range budget.Units {
 		at := NextPass(q.wheel)
 		if wake := WakeTime(now, at); wake < at {
@@ -176,28 +161,48 @@ func (q *Queue[T]) Next(now verge.Time) verge.Time {
 // Collect appends one budget of the entries that are due by now to due, in order.
 // They stay armed until they are claimed. The caller may have read now long ago.
 func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
-	q.makeMoves()
+	q.flush()
 	q.size.Note(q.Len())
 	if q.old != nil {
 		now = min(now, q.migrate())
 	}
-	b := budget.Start(q.realTime)
+
+	// The entries are only prefetched at first, so that their cache misses overlap.
+	first, b := len(due), budget.Start(q.realTime)
 	reached := Drain(q.wheel, now, &b, func(at verge.Time, _ verge.ID, e *Entry[T]) bool {
-		for {
-			s := e.load()
-			deadline := q.deadlineOf(s)
-			if deadline > at {
-				q.schedule(e, q.refile(e, at))
-				return true
-			}
-			if e.change(s, collected) {
-				e.node, due = verge.ID(deadline), append(due, Due[T]{e, deadline})
-				return true
-			}
-		}
+		prefetch.Line(e)
+		due = append(due, Due[T]{e, at})
+		return true
 	})
 	q.clock = max(q.clock, reached)
-	return due
+
+	kept, inOrder := due[:first], true
+	for _, d := range due[first:] {
+		if deadline, ok := q.collect(d.Entry, reached); ok {
+			kept, inOrder = append(kept, Due[T]{d.Entry, deadline}), inOrder && deadline == d.Deadline
+		}
+	}
+	clear(due[len(kept):])
+	if !inOrder {
+		slices.SortStableFunc(kept[first:], func(a, b Due[T]) int { return cmp.Compare(a.Deadline, b.Deadline) })
+	}
+	return kept
+}
+
+// collect is given an entry whose node has come up. It collects the entry if that is due
+// by the given time, and otherwise gives it a new node.
+func (q *Queue[T]) collect(e *Entry[T], by verge.Time) (deadline verge.Time, ok bool) {
+	for {
+		s := e.load()
+		if deadline = q.deadlineOf(s); deadline > by {
+			q.schedule(e, q.refile(e, by))
+			return 0, false
+		}
+		if e.change(s, collected) {
+			e.node = verge.ID(deadline)
+			return deadline, true
+		}
+	}
 }
 
 // staleClock is how far an empty wheel's clock may fall behind. The further it does,
@@ -207,5 +212,5 @@ const staleClock = 100 * time.Millisecond
 // Close stops every entry for good, in constant time.
 func (q *Queue[T]) Close() {
 	q.closed.Store(true)
-	q.wheel, q.old, q.moves = verge.New[*Entry[T]](q.clock), nil, nil
+	q.wheel, q.old, q.batch = verge.New[*Entry[T]](q.clock), nil, batch{}
 }

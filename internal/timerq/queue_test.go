@@ -12,7 +12,7 @@ import (
 // call here gets a reading from some while ago.
 func TestStaleReadingsLoseNothing(t *testing.T) {
 	for seed := range uint64(12) {
-		rng, size := rand.New(rand.NewPCG(seed, 3)), 2<<seed
+		rng, size := rand.New(rand.NewPCG(seed, 3)), 2<<(seed*3/2)
 		var q Queue[verge.Time] // each value is its entry's deadline, or 0 if that is stopped
 		q.Init(0, false)
 		entries, clock := make([]Entry[verge.Time], size), verge.Time(time.Hour)
@@ -25,7 +25,7 @@ func TestStaleReadingsLoseNothing(t *testing.T) {
 				d.Entry.Value = 0
 			}
 		}
-		for step := range 40_000 {
+		for step := range 40_000 + 4*size {
 			clock += upTo(32 - 2*int(seed))
 			e, now := &entries[rng.IntN(size)], clock-upTo(30)
 			if rng.IntN(8) == 0 {
@@ -36,11 +36,11 @@ func TestStaleReadingsLoseNothing(t *testing.T) {
 			}
 			var wasArmed bool
 			var at verge.Time
-			if emptying := step/10_000%2 == 1; emptying == (rng.IntN(16) > 0) {
+			if emptying := step/(10_000+size)%2 == 1; emptying == (rng.IntN(16) > 0) {
 				wasArmed = q.Disarm(e)
 			} else {
 				at = now + upTo(34)
-				wasArmed = q.Postpone(e, at) || q.Arm(e, now, at)
+				wasArmed = e.TryReset(0, at) || q.Arm(e, now, at)
 			}
 			if wasArmed != (e.Value != 0) {
 				t.Fatalf("seed %d, step %d: armed is %t, and the deadline %d", seed, step, wasArmed, e.Value)

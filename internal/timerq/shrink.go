@@ -10,13 +10,13 @@ import (
 // budget for each Collect. New nodes go to whichever side of the frontier they
 // belong on, so ties keep their order.
 
-// Oversized reports whether the queue has memory worth giving back.
-func (q *Queue[T]) Oversized() bool { return q.size.Fallen(q.Len()) }
+// Oversized reports whether the queue has memory worth giving back, or still points
+// to a stopped entry.
+func (q *Queue[T]) Oversized() bool { return len(q.batch.cancels) > 0 || q.size.Fallen(q.Len()) }
 
 // Shrink begins to give that memory back.
 func (q *Queue[T]) Shrink() {
-	if q.old == nil && q.Oversized() {
-		q.makeMoves()
+	if q.flush(); q.old == nil && q.Oversized() {
 		q.size.Reset(q.Len())
 		q.old, q.wheel, q.frontier = q.wheel, verge.New[*Entry[T]](q.clock), Now
 	}

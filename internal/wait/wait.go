@@ -72,6 +72,7 @@ type Waiter struct {
 	advances    int        // how often WakeBy has set the alarm during this park
 
 	blockLead    alarm.Lead
+	density      alarm.Density
 	relay        relay
 	gauge        sched.Gauge
 	interrupted  bool       // the last sleep was ended within maxBlock, so the next may be
@@ -104,10 +105,13 @@ func New(p poller.Poller, c Config) (*Waiter, error) {
 // It reads the clock and then polls, so whatever was ready by the time that it
 // returns is among the events, however long the goroutine was held up.
 func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Event, err error) {
-	began := verge.Now()
+	began, slack := verge.Now(), w.Slack
+	if w.realTime && w.Spin == 0 {
+		slack = max(slack, w.density.Slack(deadline.Sub(began)))
+	}
 	for now = began; ; now = verge.Now() {
 		deadline = min(deadline, verge.Time(w.limit.Load()))
-		p := w.plan(began, now, deadline.Add(w.Slack))
+		p := w.plan(began, now, deadline.Add(slack))
 		switch p.way {
 		case spin:
 			now = w.yield(now, deadline)
