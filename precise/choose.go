@@ -33,13 +33,10 @@ func chosenShard() *shard {
 
 func chooseAnother() { moves[goroutineHash()].Add(1) }
 
-// lockShard locks the caller's shard and returns it.
-func lockShard() *shard {
-	s := chosenShard()
+// lockToAdd locks s for a new timer. If it has to wait, the caller's next ones go elsewhere.
+func (s *shard) lockToAdd() {
 	if !s.mu.TryLock() {
 		chooseAnother()
-		s = chosenShard()
 		s.mu.Lock()
 	}
-	return s
 }

@@ -39,15 +39,13 @@ func WithDeadlineCause(parent context.Context, deadline time.Time, cause error) 
 // withWakeUp adds a wake-up for a context that ends d after now, and returns a func
 // that cancels both.
 func withWakeUp(cancel context.CancelFunc, now verge.Time, d time.Duration) context.CancelFunc {
-	if !needsWakeUp(d) {
-		return cancel
-	}
-	s, id := addWakeUp(now, d)
-	if id == 0 {
+	s := chosenShard()
+	ref := s.addWakeUp(now, d)
+	if ref == (wakeUpRef{}) {
 		return cancel
 	}
 	return func() {
 		cancel()
-		s.cancelWakeUp(id)
+		s.cancelWakeUp(ref)
 	}
 }

@@ -5,6 +5,11 @@ func WakeUps() (n int) {
 	for i := range shards {
 		s := &shards[i]
 		s.mu.Lock()
+		for k := range s.slots {
+			if s.slots[k].Load() != 0 {
+				n++
+			}
+		}
 		if s.wakeUps != nil {
 			n += s.wakeUps.Len()
 		}

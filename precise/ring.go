@@ -33,7 +33,8 @@ func (s *shard) advanceAlarm(now, deadline verge.Time) {
 }
 
 func (s *shard) setAlarm(now, due verge.Time, lead time.Duration) {
-	if s.due = due; due == never {
+	s.due = due
+	if s.sharedDue.Store(int64(due)); due == never {
 		s.alarm.Stop()
 		return
 	}
@@ -110,6 +111,7 @@ func (s *shard) collect(now verge.Time, due []func()) (_ []func(), behind bool) 
 	s.passWakeUps(now, max(now, busyUntil()))
 	s.shrink(now)
 
+	s.sharedDue.Store(0)
 	next, lead := s.next(now), time.Duration(s.lead)
 	switch slack := s.density.Slack(next.Sub(now)); {
 	case next <= now:

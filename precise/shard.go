@@ -2,6 +2,7 @@ package precise
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/verge/verge"
@@ -25,6 +26,7 @@ type shard struct {
 	lastReading verge.Time // see admit
 	streak      int
 
+	slots       wakeUpSlots
 	wakeUps     *verge.Wheel[wakeUp] // for timers that are the runtime's own
 	wakeUpsFrom verge.Time           // no wake-up rings the alarm before this
 	wakeUpsSize highwater.Mark
@@ -34,6 +36,7 @@ type shard struct {
 	density   alarm.Density
 	collected []timerq.Due[func()] // scratch space
 	due       verge.Time           // the deadline that the alarm is set for, or never
+	sharedDue atomic.Int64         // due, for readers without the lock; 0 while it is being worked out
 	ringsAt   verge.Time           // that, less any lead
 	slept     bool                 // ringsAt was in the future when the alarm was set
 	shrinkAt  verge.Time

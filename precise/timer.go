@@ -1,7 +1,6 @@
 package precise
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/verge/verge"
@@ -22,8 +21,8 @@ type Timer struct {
 
 	C <-chan time.Time // receives the time of the event; nil for AfterFunc
 
-	std    *time.Timer   // for NewTimer, and for AfterFunc in a bubble
-	wakeUp atomic.Uint64 // the ID of the shard's wake-up for std, or 0
+	std    *time.Timer     // for NewTimer, and for AfterFunc in a bubble
+	wakeUp sharedWakeUpRef // for std
 }
 
 type funcEntry = timerq.Entry[func()]
@@ -38,7 +37,7 @@ func Sleep(d time.Duration) {
 	}
 	if needsWakeUp(d) {
 		now := verge.Now()
-		addWakeUp(now, d)
+		chosenShard().addWakeUp(now, d)
 		d -= verge.Now().Sub(now) // the wake-up must not come before the runtime's timer
 	}
 	time.Sleep(d)
@@ -58,14 +57,9 @@ func NewTimer(d time.Duration) *Timer {
 
 func (t *Timer) startChannel(d time.Duration) {
 	t.std = time.NewTimer(stdclock.Pad(d))
-	t.C = t.std.C
-	if !needsWakeUp(d) {
-		t.shard = chosenShard()
-		return
+	if t.C, t.shard = t.std.C, chosenShard(); needsWakeUp(d) {
+		t.wakeUp.store(t.shard.addWakeUp(verge.Now(), d))
 	}
-	var id verge.ID
-	t.shard, id = addWakeUp(verge.Now(), d)
-	t.wakeUp.Store(uint64(id))
 }
 
 // AfterFunc calls f on a goroutine of its own once d has passed, as [time.AfterFunc]
@@ -77,7 +71,8 @@ func AfterFunc(d time.Duration, f func()) *Timer {
 }
 
 func (t *Timer) startFunc(d time.Duration, f func()) {
-	now, s := verge.Now(), lockShard()
+	now, s := verge.Now(), chosenShard()
+	s.lockToAdd()
 	if t.shard = s; !s.admit(now) {
 		s.mu.Unlock()
 		t.std = time.AfterFunc(d, f)
@@ -111,9 +106,7 @@ func (t *Timer) giveBack() (wasArmed bool) {
 func (t *Timer) Stop() bool {
 	switch {
 	case t.std != nil:
-		if id := t.wakeUp.Load(); id != 0 {
-			t.shard.cancelWakeUp(verge.ID(id))
-		}
+		t.shard.cancelWakeUp(t.wakeUp.load())
 		return t.std.Stop()
 	case t.shard == nil:
 		return new(time.Timer).Stop() // for its panic
@@ -160,10 +153,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 
 func (t *Timer) resetStd(now verge.Time, d time.Duration) bool {
 	wasArmed := t.std.Reset(stdclock.Pad(d))
-	if s := t.shard; needsWakeUp(d) || t.wakeUp.Load() != 0 {
-		s.mu.Lock()
-		t.wakeUp.Store(uint64(s.setWakeUp(verge.ID(t.wakeUp.Load()), now, wakeUp{wait: d})))
-		s.mu.Unlock()
-	}
+	t.shard.cancelWakeUp(t.wakeUp.load())
+	t.wakeUp.store(t.shard.addWakeUp(now, d))
 	return wasArmed
 }

@@ -1,6 +1,7 @@
 package precise
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/verge/verge"
@@ -24,16 +25,49 @@ const margin = time.Microsecond
 
 func needsWakeUp(d time.Duration) bool { return 0 < d && d <= time.Second }
 
-// addWakeUp adds a wake-up for d after now to the caller's shard. In a bubble or
-// a busy process it adds none, and the ID is 0.
-func addWakeUp(now verge.Time, d time.Duration) (*shard, verge.ID) {
-	if busyThrough(now, now.Add(d)) {
-		return chosenShard(), 0
+// A wakeUpRef names a timer's wake-up in its shard, by its time in the slots or its ID in
+// the wheel. The zero wakeUpRef names none.
+type wakeUpRef struct {
+	at verge.Time
+	id verge.ID
+}
+
+// A sharedWakeUpRef is a wakeUpRef for a Timer, which any goroutine may reset. If two do so
+// at once, a wake-up may be left over.
+type sharedWakeUpRef struct{ at, id atomic.Uint64 }
+
+func (r *sharedWakeUpRef) load() wakeUpRef {
+	return wakeUpRef{verge.Time(r.at.Load()), verge.ID(r.id.Load())}
+}
+
+func (r *sharedWakeUpRef) store(ref wakeUpRef) {
+	old := r.load()
+	if old.at != ref.at {
+		r.at.Store(uint64(ref.at))
 	}
-	s := lockShard()
-	id := s.setWakeUp(0, now, wakeUp{wait: d})
+	if old.id != ref.id {
+		r.id.Store(uint64(ref.id))
+	}
+}
+
+// addWakeUp adds a wake-up for d after now, unless the caller is in a bubble or the
+// process is busy. It takes the lock itself, if it must.
+func (s *shard) addWakeUp(now verge.Time, d time.Duration) (ref wakeUpRef) {
+	at := now.Add(d + margin)
+	if !needsWakeUp(d) || now < origin || busyThrough(now, at) {
+		return ref
+	}
+	if s.slots.add(at) {
+		// collect clears sharedDue and then reads the slots, so one of the two sees the other.
+		if due := verge.Time(s.sharedDue.Load()); now < due && due <= at {
+			return wakeUpRef{at: at}
+		}
+		s.slots.cancel(at)
+	}
+	s.lockToAdd()
+	ref.id = s.setWakeUp(0, now, wakeUp{wait: d})
 	s.mu.Unlock()
-	return s, id
+	return ref
 }
 
 // setWakeUp replaces a wake-up, if old is not 0, with one for w.wait after now. It
@@ -55,11 +89,17 @@ func (s *shard) setWakeUp(old verge.ID, now verge.Time, w wakeUp) (id verge.ID) 
 	return id
 }
 
-func (s *shard) cancelWakeUp(id verge.ID) {
-	s.mu.Lock()
-	s.wakeUpsSize.Note(s.wakeUps.Len())
-	s.wakeUps.Cancel(id)
-	s.mu.Unlock()
+// cancelWakeUp takes the lock itself, if it must.
+func (s *shard) cancelWakeUp(ref wakeUpRef) {
+	switch {
+	case ref.at != 0:
+		s.slots.cancel(ref.at)
+	case ref.id != 0:
+		s.mu.Lock()
+		s.wakeUpsSize.Note(s.wakeUps.Len())
+		s.wakeUps.Cancel(ref.id)
+		s.mu.Unlock()
+	}
 }
 
 // Nobody cancels the wake-up of an abandoned timer, so a hot loop around After can
@@ -72,11 +112,14 @@ const (
 )
 
 // nextWakeUp returns when the wake-ups need the alarm to ring.
-func (s *shard) nextWakeUp() verge.Time { return max(timerq.NextPass(s.wakeUps), s.wakeUpsFrom) }
+func (s *shard) nextWakeUp() verge.Time {
+	return max(min(s.slots.earliest(), timerq.NextPass(s.wakeUps)), s.wakeUpsFrom)
+}
 
 // passWakeUps removes one budget of the wake-ups that are due by a time, which in a busy
 // process is after now.
 func (s *shard) passWakeUps(now, by verge.Time) {
+	s.slots.pass(by)
 	s.wakeUpsSize.Note(s.wakeUps.Len())
 	b, charge := budget.Start(true), time.Duration(0)
 	if timerq.NextPass(s.wakeUps) <= by {
