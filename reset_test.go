@@ -11,7 +11,7 @@ import (
 
 // sizes are numbers of timers on each side of every point at which a wheel changes its
 // method: all near, an exact Next, no rings, and no crowd.
-var sizes = []int{8, 16, 17, 256, 257, 4096, 4097, 20_000}
+var sizes = []int{8, 16, 17, 256, 257, 4096, 16_384, 16_385, 20_000}
 
 // spacedWheel returns a wheel whose timers have the values from 0 up and are due in
 // that order, a second apart, from a day on.

@@ -18,7 +18,8 @@ const MaxTimers = 1 << 30
 // On another wheel an ID may name some other timer, but corrupts nothing.
 type ID uint64
 
-// A Wheel holds timers, each a deadline and a value. Make one with [New].
+// A Wheel holds timers, each a deadline and a value. Make one with [New], and do
+// not copy it. The zero Wheel is empty, and panics if asked to hold a timer.
 //
 // Its clock only goes forward, and only [Wheel.Expired] moves it. A deadline
 // before the clock is stored as the clock; moving the clock changes no stored
@@ -27,7 +28,9 @@ type ID uint64
 // Scheduling, resetting, cancelling and firing take constant time and allocate
 // nothing once there is room, and growing copies no timer. If T has no pointers
 // the collector scans no timer. A timer that has fired or been cancelled keeps
-// neither its node nor its value.
+// neither its place nor its value. The one exception to constant time is a timer
+// with thousands of others due in the same instant, or within microseconds of it
+// when that is less than 70 ms away: its cost is logarithmic in their number.
 //
 // Like a map, a Wheel belongs to one goroutine at a time. That holds for every
 // method, [Wheel.Next] and [Wheel.Earliest] included.
@@ -52,8 +55,8 @@ func New[T any](now Time) *Wheel[T] {
 // Schedule adds a timer that yields v at the given time. It panics, changing
 // nothing, if the wheel holds [MaxTimers].
 func (w *Wheel[T]) Schedule(at Time, v T) ID {
-	id, cell := w.q.Add(at.key())
-	*alloc.Value[T](cell) = v
+	id, value := w.q.Add(at.key())
+	*(*T)(value) = v
 	return ID(id)
 }
 
@@ -70,17 +73,13 @@ func (w *Wheel[T]) Set(id ID, at Time, v T) ID {
 		return w.Schedule(at, v)
 	}
 	_, cell := w.q.Lookup(alloc.ID(id))
-	*alloc.Value[T](cell) = v
+	*(*T)(cell.Value()) = v
 	return id
 }
 
 // Cancel removes a timer and reports whether it was pending.
 func (w *Wheel[T]) Cancel(id ID) bool {
-	cell := w.q.Cancel(alloc.ID(id))
-	if cell != nil {
-		*alloc.Value[T](cell) = *new(T)
-	}
-	return cell != nil
+	return w.q.Cancel(alloc.ID(id))
 }
 
 // Deadline returns the stored deadline of a pending timer.
@@ -94,7 +93,7 @@ func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
 // Value returns the value of a pending timer.
 func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
 	if _, cell := w.q.Lookup(alloc.ID(id)); cell != nil {
-		return *alloc.Value[T](cell), true
+		return *(*T)(cell.Value()), true
 	}
 	return v, false
 }
@@ -129,8 +128,8 @@ func (w *Wheel[T]) pass(yield func(ID, T) bool) {
 		if cell == nil {
 			return
 		}
-		v := *alloc.Value[T](cell)
-		*alloc.Value[T](cell) = *new(T)
+		v := *(*T)(cell.Value())
+		*(*T)(cell.Value()) = *new(T)
 		if !yield(ID(id), v) {
 			return
 		}
@@ -142,7 +141,7 @@ func (w *Wheel[T]) pass(yield func(ID, T) bool) {
 func (w *Wheel[T]) All() iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		for id, cell := range w.q.All() {
-			if !yield(ID(id), *alloc.Value[T](cell)) {
+			if !yield(ID(id), *(*T)(cell.Value())) {
 				return
 			}
 		}
@@ -154,7 +153,7 @@ func (w *Wheel[T]) All() iter.Seq2[ID, T] {
 // It is earlier, as early as the clock, while the wheel has housekeeping to do:
 // sorting a crowd of timers ahead of time, a few in each pass, so that the crowd
 // makes nobody late. It is before the clock only until a pass has run to its end.
-// For a lone timer it is exact.
+// For up to 256 timers it is exact.
 func (w *Wheel[T]) Next() (Time, bool) {
 	if w.q.Len() == 0 {
 		return 0, false
@@ -193,8 +192,9 @@ func (w *Wheel[T]) Grow(n int) {
 	w.q.Grow(n)
 }
 
-// Shrink gives back the parts of the slab, 4,096 timers each, that are wholly
-// unused. It moves no timer.
+// Shrink gives back the parts of the slab, up to 4,096 timers each, that are wholly
+// unused. It moves no timer. New timers fill the first parts, so the others come
+// free as the survivors of a burst end.
 func (w *Wheel[T]) Shrink() { w.q.Shrink() }
 
 // Clear cancels every timer. The clock and the room stay as they are.

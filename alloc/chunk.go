@@ -1,6 +1,11 @@
 package alloc
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/verge/verge/internal/prefetch"
+)
 
 // A Header has all that scheduling, resetting and cancelling read of a block. The slab
 // starts Bound at the end of time. Package core owns the exported fields, here and in
@@ -33,17 +38,41 @@ type cell[T any] struct {
 	value T
 }
 
-// Value returns the value stored with c. T must be the type given to [Init].
-func Value[T any](c *Cell) *T { return &(*cell[T])(unsafe.Pointer(c)).value }
+// A Value points to a timer's value. Convert it to *T, for the T that was given to
+// [Init]. A generic accessor would stop the wheel's methods from inlining.
+type Value unsafe.Pointer
+
+// Value returns the value stored with c.
+func (c *Cell) Value() Value { return Value(unsafe.Add(unsafe.Pointer(c), unsafe.Sizeof(*c))) }
 
 // cellType makes and measures the cells for one type of value.
 type cellType struct {
-	size uintptr
-	make func(n int) *Cell
+	size  uintptr
+	make  func(n int) *Cell
+	clear func(*Cell) // nil if the values have no pointers
 }
 
 func cellTypeOf[T any]() cellType {
-	return cellType{unsafe.Sizeof(cell[T]{}), func(n int) *Cell { return &make([]cell[T], n)[0].Cell }}
+	t := cellType{size: unsafe.Sizeof(cell[T]{}), make: func(n int) *Cell { return &make([]cell[T], n)[0].Cell }}
+	if hasPointers(reflect.TypeFor[T]()) {
+		t.clear = func(c *Cell) { *(*T)(c.Value()) = *new(T) }
+	}
+	return t
+}
+
+func hasPointers(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return hasPointers(t.Elem())
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if hasPointers(t.Field(i).Type) {
+				return true
+			}
+		}
+		return false
+	}
+	return t.Kind() > reflect.Complex128 // the kinds up to it are numbers and bool
 }
 
 // A Chunk has an array for each part of its blocks, so that an operation brings only
@@ -114,4 +143,27 @@ func (s *Slab) Find(id ID) (c *Chunk, ok bool) {
 	}
 	c = &s.chunks[Index(id)/ChunkLen]
 	return c, uint32(id%ChunkLen) < c.len
+}
+
+// HasPointers reports whether a value can keep something alive. If not, a freed cell
+// need not be cleared, which saves a call and often a cache miss.
+func (s *Slab) HasPointers() bool { return s.cellType.clear != nil }
+
+// Clear zeroes the value in a cell. The values must have pointers.
+func (s *Slab) Clear(c *Cell) { s.cellType.clear(c) }
+
+// PrefetchLen is the number of timers that are prefetched together.
+const PrefetchLen = 8
+
+// Prefetch asks for all that firing some timers will touch, and then scheduling others
+// in their places.
+func (s *Slab) Prefetch(batch *[PrefetchLen]Index) {
+	var lines [3 * PrefetchLen]unsafe.Pointer
+	for k, i := range batch {
+		c := s.Chunk(i.Block())
+		lines[3*k] = unsafe.Pointer(c.Header(i.Block()))
+		lines[3*k+1] = unsafe.Pointer(c.Deadline(i))
+		lines[3*k+2] = unsafe.Pointer(s.Cell(c, i))
+	}
+	prefetch.Lines(lines[:])
 }

@@ -3,8 +3,10 @@ package alloc
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
+	"unsafe"
 )
 
 // A ledger is a slab that fails the test if it issues an ID twice.
@@ -31,7 +33,7 @@ func (l *ledger) alloc(count int) []ID {
 		if l.issued[id] || l.lookup(id) == nil {
 			l.t.Fatalf("issued ID %#x, which is not new or not valid", id)
 		}
-		ids[k], l.issued[id], *Value[ID](l.lookup(id)) = id, true, id
+		ids[k], l.issued[id], *(*ID)(l.lookup(id).Value()) = id, true, id
 	}
 	return ids
 }
@@ -66,7 +68,7 @@ func (l *ledger) wantInUse(ids ...ID) {
 		inUse[id] = true
 	}
 	for id := range l.issued {
-		if cell := l.lookup(id); (cell != nil) != inUse[id] || cell != nil && *Value[ID](cell) != id {
+		if cell := l.lookup(id); (cell != nil) != inUse[id] || cell != nil && *(*ID)(cell.Value()) != id {
 			l.t.Fatalf("ID %#x leads to %+v; in use: %t", id, cell, inUse[id])
 		}
 	}
@@ -246,4 +248,20 @@ func TestSlabOutOfIndicesSaysSo(t *testing.T) {
 	l := newLedger(t, math.MaxInt)
 	l.vacant = maxChunks
 	l.wantPanic("every ID", func() { l.alloc(1) })
+}
+
+func TestEveryKindOfPointerIsNoticed(t *testing.T) {
+	for want, values := range map[bool][]any{
+		false: {true, 1, uintptr(1), 1.5, 1i, [2][3]byte{}, struct{}{}, struct{ a, b [2]int }{}},
+		true: {
+			"", []int{}, new(int), map[int]int{}, make(chan int), func() {}, unsafe.Pointer(nil),
+			[1]any{}, struct{ a, b error }{}, [2]struct{ a, b [1]string }{},
+		},
+	} {
+		for _, v := range values {
+			if hasPointers(reflect.TypeOf(v)) != want {
+				t.Errorf("hasPointers(%T) = %t", v, !want)
+			}
+		}
+	}
 }

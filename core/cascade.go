@@ -12,9 +12,7 @@ const (
 func (q *Queue) cascade(s slot, limit int) {
 	for limit > 0 && q.rings.counts[s] > 0 {
 		n := q.rings.take(&q.slab, s, q.probes[:step])
-		for _, p := range q.probes[:n] {
-			q.file(p.block, q.slab.Header(p.block))
-		}
+		q.fileAll(q.probes[:n])
 		limit -= n
 		q.work += uint64(n)
 	}

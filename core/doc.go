@@ -27,7 +27,7 @@
 // lists of blocks in each slot. A slot too large to gather, a crowd, cascades to the
 // level below in paced steps before it is due. Blocks that time cannot tell apart, such
 // as those of a million equal deadlines, overflow into a heap, which orders them by
-// deadline and sequence number. A slab of up to 4,096 timers has no rings, and a gather
+// deadline and sequence number. A slab of up to 16,384 timers has no rings, and a gather
 // reads every bound.
 //
 // # State
@@ -39,7 +39,7 @@
 //	run        the near timers in firing order; each precedes every far timer
 //	horizon    at least every near deadline, and at most floor
 //	span       how far beyond floor the next gather looks; any value is correct
-//	edits      changes to the run since it was made or halved; any value is correct
+//	edits      how many more changes the run may have before it is halved; likewise
 //
 //	floor      at most every bound
 //	stalled    Next has failed to fill the run, and floor is its answer

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/verge/verge/alloc"
-	"github.com/verge/verge/internal/prefetch"
 )
 
 const (
@@ -13,36 +12,45 @@ const (
 
 	// A gather looks for a quarter of the timers, up to this many.
 	wantedRun = 256
+
+	// anySlot lets advance open a slot of any size.
+	anySlot = math.MaxUint32
 )
 
 // advance takes one step towards filling the run, which must be empty. It reports
 // false, having at most raised the floor, if that would mean opening a slot that has
 // more than the given number of blocks.
 func (q *Queue) advance(largest uint32) bool {
-	if r := q.rings; r != nil {
-		s, start, _ := r.earliest(q.cursor)
-		top := q.heap.top().at
-		q.floor = max(q.floor, min(start, top))
-		q.advanceCursor()
-		switch count := r.counts[s]; {
-		case start > top || start == never:
-		case count > largest:
-			return false
-		case count > slotLen && q.floor <= q.clock:
-			q.cascade(s, math.MaxInt)
-			return true
-		case count > slotLen:
-			q.spill(q.probes[:r.take(&q.slab, s, q.probes)])
-			return true
-		}
+	if q.rings == nil {
+		q.gather(false)
+		return true
 	}
-	q.gather()
+	s, start, _ := q.rings.earliest(q.cursor)
+	count, top := q.rings.counts[s], q.heap.top().at
+	if start > top || start == never {
+		count = 0 // the heap comes first
+	}
+	q.floor = max(q.floor, min(start, top))
+	q.advanceCursor()
+	due, wide := q.floor <= q.clock, s.level() > 0 && s.level().width()/8 > q.span
+	switch {
+	case count > largest:
+		return false
+	case due && (count > slotLen || wide && count > wantedRun):
+		q.cascade(s, math.MaxInt)
+	case count > slotLen:
+		q.spill(q.probes[:q.rings.take(&q.slab, s, q.probes)])
+	default:
+		q.gather(!due && largest == anySlot)
+	}
 	return true
 }
 
 // gather moves the horizon forward. It takes the blocks whose bounds it passes, sorts
-// their timers that are now near into the run, and files the blocks again.
-func (q *Queue) gather() {
+// their timers that are now near into the run, and files the blocks again. It
+// adjusts the span to find the wanted number next time. A caller that cannot wait for
+// the clock to bring a slot within reach sets insist.
+func (q *Queue) gather(insist bool) {
 	last := addTime(q.floor, q.span)
 	if q.Len() <= few {
 		last = never
@@ -53,29 +61,57 @@ func (q *Queue) gather() {
 	}
 	n, horizon, floor := collect(q, last)
 	batch := q.probes[:n]
-	for i := range batch {
-		p := &batch[i]
-		c := q.slab.Chunk(p.block)
-		p.At, p.Far = c.Deadlines(p.block), c.Header(p.block).Far
-	}
 	q.kernels.Split(batch, horizon.at)
 
 	found, ok := q.extract(batch, horizon)
-	switch {
+	switch wanted, cutShort := min(q.Len()/4, wantedRun), horizon.seq != never; {
 	case !ok:
-		q.span = min(q.span, horizon.at-q.floor) / 4
-		fallthrough
-	case len(found) == 0 && horizon.at <= q.floor && horizon.seq != never:
+		q.narrow(batch, found, insist)
+		return
+	case cutShort && horizon.at <= q.floor && len(found) == 0:
+		q.spill(batch) // or the next gather would be the same
+		return
+	case len(found) > wanted:
+		q.span = (horizon.at - q.floor) / uint64(len(found)) * uint64(wanted)
+	case !cutShort:
+		q.span = addTime(q.span, q.span/2+1)
+	case horizon.at > q.floor:
+		q.span = min(q.span, addTime(horizon.at-q.floor, horizon.at-q.floor))
+	}
+	q.horizon, q.floor, q.stalled = horizon.at, min(floor, q.refile(batch, horizon.at)), false
+	q.sortRun(found)
+	if q.rings != nil && len(found) > 0 {
+		q.prefetch(0)
+		q.prefetch(alloc.PrefetchLen)
+	}
+}
+
+// narrow deals with a batch that has too many near timers for the run, given some of
+// them. It files the blocks again, which takes those within reach to a finer ring, and
+// shortens the span. If that cannot help they go to the heap.
+func (q *Queue) narrow(batch []Probe, found []item, insist bool) {
+	latest := q.floor
+	for _, it := range found {
+		latest = max(latest, it.at)
+	}
+	if q.span = (latest - q.floor) / 4; q.span < level(0).width() || insist && q.rings != nil {
 		q.spill(batch)
 		return
-	case len(found) < min(q.Len()/4, wantedRun):
-		q.span = addTime(q.span, q.span/2+1)
-	default:
-		q.span = min(q.span, horizon.at-q.floor)
-		q.span -= q.span / 4
 	}
-	q.horizon, q.floor, q.edits, q.stalled = horizon.at, min(floor, q.refile(batch, horizon.at)), 0, false
-	q.sortRun(found)
+	for i := range batch {
+		batch[i].Rest = q.slab.Header(batch[i].block).Bound
+	}
+	q.fileAll(batch)
+	q.work += uint64(len(batch))
+}
+
+// prefetch asks for a batch of the run's timers, from a position in its array.
+func (q *Queue) prefetch(from int) {
+	var batch [alloc.PrefetchLen]alloc.Index
+	for k := range batch {
+		batch[k] = q.run.items[min(from+k, q.run.hi-1)].index
+	}
+	q.slab.Prefetch(&batch)
 }
 
 // collectAll finds the blocks to gather in a queue without rings, by looking at every
@@ -98,6 +134,9 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 			n, floor = n+taken, min(floor, bound)
 		}
 	}
+	for i := range probes[:n] {
+		probes[i].load(q.slab.Chunk(probes[i].block), probes[i].block)
+	}
 	if n == 0 && len(q.heap) > 0 {
 		last = min(last, max(floor-1, limit))
 		n = q.collectHeap(0, last)
@@ -111,9 +150,9 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 
 // collectSlots is collectAll for a queue with rings. It takes slots and the heap's
 // blocks in order of time. It goes on past last to the end of any slot that it has
-// taken, and stops short when the probes have no room.
+// taken. It cuts the horizon short when the probes have no room, or it has enough.
 func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
-	r, room := q.rings, len(q.probes)
+	r, room, end := q.rings, len(q.probes), uint64(0)
 	for {
 		s, start, other := r.earliest(q.cursor)
 		top := q.heap.top()
@@ -132,11 +171,12 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 			continue
 		}
 		for ok := true; ok && start <= min(last, other, top.at); start = s.start(q.cursor) {
-			if int(r.counts[s]) > room-n {
+			if total := n + int(r.counts[s]); total > room || total > wantedRun && n > 0 && start > end {
 				return n, rank{start, 0}, start
 			}
 			n += r.take(&q.slab, s, q.probes[n:])
-			last = max(last, start+(s.level().width()-1))
+			end = max(end, start+(s.level().width()-1))
+			last = max(last, end)
 			s, ok = r.occupied.first(s, r.scan)
 		}
 	}
@@ -151,7 +191,7 @@ func (q *Queue) collectHeap(n int, last uint64) int {
 	for ; n < q.safeBatch() && len(q.heap) > 0 && q.heap[0].at <= last; n++ {
 		b := q.heap[0].block
 		q.unfile(b, q.slab.Header(b))
-		q.probes[n].block = b
+		q.probes[n].load(q.slab.Chunk(b), b)
 	}
 	return n
 }
@@ -159,23 +199,18 @@ func (q *Queue) collectHeap(n int, last uint64) int {
 // extract lists the timers of a split batch that precede the horizon. It reports false
 // if they are too many for the run.
 func (q *Queue) extract(batch []Probe, horizon rank) ([]item, bool) {
-	found, n, large := q.found, 0, q.rings != nil
+	found, n := q.found, 0
 	for i := range batch {
 		p := &batch[i]
 		if n+alloc.BlockLen > len(found) {
-			return nil, false
+			return found[:n], false
 		}
-		c := q.slab.Chunk(p.block)
-		h := c.Header(p.block)
 		for lanes := p.Near; lanes != 0; lanes &= lanes - 1 {
 			i := p.block.Index(lanes.Lowest())
-			it := item{p.At[i.Lane()], c.ID(i, h)}
+			it := item{p.At[i.Lane()], i}
 			if it.at == horizon.at && q.seqOf(i) >= horizon.seq {
 				p.Near, p.Rest = p.Near&^i.Mask(), it.at
 				continue
-			}
-			if large {
-				prefetch.Line(q.slab.Cell(c, i))
 			}
 			found[n] = it
 			n++
@@ -186,8 +221,8 @@ func (q *Queue) extract(batch []Probe, horizon rank) ([]item, bool) {
 
 // refile files the blocks of a batch under the timers that stay far, and returns the
 // least bound. A block that has a tie of the run's last timer goes to the heap.
-func (q *Queue) refile(batch []Probe, horizon uint64) (floor uint64) {
-	floor = never
+func (q *Queue) refile(batch []Probe, horizon uint64) uint64 {
+	floor, n := uint64(never), 0
 	for i := range batch {
 		p := &batch[i]
 		h := q.slab.Header(p.block)
@@ -196,10 +231,12 @@ func (q *Queue) refile(batch []Probe, horizon uint64) (floor uint64) {
 		case h.Far == 0:
 		case p.Rest == horizon:
 			q.push(p.block, h, q.firstRank(p.block, h))
-		case q.rings != nil:
-			q.file(p.block, h)
+		default:
+			batch[n].block, batch[n].Rest = p.block, p.Rest
+			n++
 		}
 	}
+	q.fileAll(batch[:n])
 	q.work += uint64(len(batch))
 	return floor
 }
@@ -216,9 +253,12 @@ func (q *Queue) spill(batch []Probe) {
 // sortRun makes a run of the timers found.
 func (q *Queue) sortRun(found []item) {
 	items := q.run.items[:len(found)]
-	q.run.lo, q.run.hi = 0, len(items)
+	q.run.lo, q.run.hi, q.edits = 0, len(items), few+len(items)/2
 	if !q.sorter.sort(items, found) {
 		return
+	}
+	for from := 0; from < len(items) && q.rings != nil; from += alloc.PrefetchLen {
+		q.prefetch(from)
 	}
 	for i, j := 0, 0; i < len(items); i = j {
 		at := items[i].at
@@ -227,7 +267,7 @@ func (q *Queue) sortRun(found []item) {
 		}
 		if ties := items[i:j]; len(ties) > 1 {
 			for k, it := range ties {
-				found[k] = item{q.seqOf(it.id.Index()), it.id}
+				found[k] = item{q.seqOf(it.index), it.index}
 			}
 			q.sorter.sort(ties, found[:len(ties)])
 			for k := range ties {

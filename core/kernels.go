@@ -25,6 +25,12 @@ type Probe struct {
 	block alloc.Block
 }
 
+// load points p at a block. Rest starts as its bound.
+func (p *Probe) load(c *alloc.Chunk, b alloc.Block) {
+	h := c.Header(b)
+	p.At, p.Rest, p.Far, p.block = c.Deadlines(b), h.Bound, h.Far, b
+}
+
 // Portable returns the kernels in Go.
 func Portable() Kernels { return Kernels{splitGo, scanGo} }
 

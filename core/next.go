@@ -1,10 +1,6 @@
 package core
 
-import (
-	"math"
-
-	"github.com/verge/verge/alloc"
-)
+import "github.com/verge/verge/alloc"
 
 const (
 	// exactLen is the most timers for which Next is always the earliest deadline.
@@ -50,13 +46,14 @@ func (q *Queue) Peek() alloc.ID {
 	if q.Len() == 0 || q.Next() != q.lowerBound() || q.run.empty() {
 		return 0
 	}
-	return q.run.first().id
+	i := q.run.first().index
+	return q.slab.Chunk(i.Block()).ID(i, q.slab.Header(i.Block()))
 }
 
 // Earliest returns the earliest deadline. The queue must not be empty.
 func (q *Queue) Earliest() uint64 {
 	for q.run.empty() {
-		q.advance(math.MaxUint32)
+		q.advance(anySlot)
 	}
 	return q.run.first().at
 }

@@ -1,10 +1,6 @@
 package core
 
-import (
-	"math"
-
-	"github.com/verge/verge/alloc"
-)
+import "github.com/verge/verge/alloc"
 
 // BeginPass raises the clock to now. If it reports true there may be work to do, and
 // the caller must call Pop while a timer is Due and it wants more, and then EndPass.
@@ -28,14 +24,16 @@ func (q *Queue) Pop() (alloc.ID, *alloc.Cell) {
 	if q.run.empty() && !q.gatherDue() {
 		return 0, nil
 	}
-	id := q.run.first().id
-	i := id.Index()
+	i := q.run.first().index
 	c := q.slab.Chunk(i.Block())
 	h, cell := c.Header(i.Block()), q.slab.Cell(c, i)
 	if cell.Seq >= q.passSeq {
 		return 0, nil
 	}
-	q.run.lo++
+	id := c.ID(i, h)
+	if q.run.lo++; q.rings != nil && q.run.lo%alloc.PrefetchLen == 0 {
+		q.prefetch(q.run.lo + alloc.PrefetchLen)
+	}
 	if !q.slab.TryFree(i, h) {
 		q.slab.Free(i, h)
 	}
@@ -49,7 +47,7 @@ func (q *Queue) gatherDue() bool {
 		return false
 	}
 	for q.run.empty() && q.floor <= q.clock {
-		q.advance(math.MaxUint32)
+		q.advance(anySlot)
 	}
 	q.stalled = false
 	return q.Due()

@@ -68,34 +68,37 @@ func (q *Queue) seqOf(i alloc.Index) uint64 { return q.slab.Cell(q.slab.Chunk(i.
 
 // file puts a block in the slot for its bound, or in the heap if that slot is full.
 // Without rings a block needs no place.
-func (q *Queue) file(b alloc.Block, h *alloc.Header) {
-	r := q.rings
-	if r == nil {
-		return
-	}
-	s := slotFor(h.Bound, q.cursor)
-	if count := r.counts[s]; count >= slotLen {
-		if count == s.level().capacity() {
-			q.overflow(b, h)
+func (q *Queue) file(b alloc.Block, h *alloc.Header) { q.fileAll([]Probe{{Rest: h.Bound, block: b}}) }
+
+// fileAll files a batch of blocks, whose bounds are in Probe.Rest.
+func (q *Queue) fileAll(batch []Probe) {
+	for r, force := q.rings, false; r != nil; {
+		if batch = batch[r.link(&q.slab, batch, q.cursor, force):]; len(batch) == 0 {
 			return
 		}
-		if count == slotLen {
+		p := &batch[0]
+		s := slotFor(p.Rest, q.cursor)
+		if force = r.counts[s] < s.level().capacity(); force {
 			r.crowded.add(s)
 			q.cascadeAt = min(q.cascadeAt, max(s.inReachFrom(q.cursor), q.clock))
+		} else if h := q.slab.Header(p.block); q.overflow(p.block, h) {
+			batch = batch[1:]
+		} else {
+			p.Rest = h.Bound
 		}
 	}
-	r.link(&q.slab, s, b)
 }
 
-// overflow files a block whose slot is full. If its timers have been postponed, it
-// belongs in another.
-func (q *Queue) overflow(b alloc.Block, h *alloc.Header) {
-	if first := q.firstRank(b, h); first.at == h.Bound {
-		q.push(b, h, first)
-	} else {
+// overflow puts a block whose slot is full in the heap. But if its timers have been
+// postponed, it only raises the bound and reports false.
+func (q *Queue) overflow(b alloc.Block, h *alloc.Header) bool {
+	first := q.firstRank(b, h)
+	if first.at != h.Bound {
 		h.Bound = first.at
-		q.file(b, h)
+		return false
 	}
+	q.push(b, h, first)
+	return true
 }
 
 // push puts a block in the heap, given the rank of its first far timer.
@@ -170,9 +173,9 @@ func (q *Queue) removeFar(i alloc.Index, h *alloc.Header) {
 // retreat lowers the horizon, so that only the first few timers of the run stay near.
 func (q *Queue) retreat(keep int) {
 	dropped := q.run.items[q.run.lo+keep : q.run.hi]
-	q.run.hi, q.edits = q.run.lo+keep, 0
+	q.run.hi, q.edits = q.run.lo+keep, few+keep/2
 	for _, it := range dropped {
 		q.horizon = min(q.horizon, it.at)
-		q.addFar(it.id.Index(), q.slab.Header(it.id.Index().Block()), it.at)
+		q.addFar(it.index, q.slab.Header(it.index.Block()), it.at)
 	}
 }

@@ -55,7 +55,7 @@ func wantDrain(t *testing.T, q *Queue, want []alloc.ID) {
 }
 
 func TestScatteredTiesFireInTheOrderScheduled(t *testing.T) {
-	for _, blocks := range []int{1, 2, 20, ringless, ringless + 1, slotLen, 2 * slotLen} {
+	for _, blocks := range []int{1, 2, 20, 200, ringless, ringless + 1, 2 * slotLen} {
 		for _, at := range []uint64{0, 1000, 1e9, never} {
 			q, ids := shuffledTies(blocks*alloc.BlockLen, at)
 			wantDrain(t, q, ids)

@@ -4,7 +4,7 @@ import "github.com/verge/verge/alloc"
 
 // ways is the number of lists in a slot. Each link of a cold list is a cache miss
 // that depends on the one before, and walking several lists in turn overlaps them.
-const ways = 4
+const ways = 8
 
 // The rings hold blocks in unsorted slots. A slot's lists are doubly linked through
 // Link.Next and Link.Prev and end in zero. Link.Place is an index into heads.
@@ -17,16 +17,28 @@ type rings struct {
 	scan     func(*Bitmap) uint16
 }
 
-// link adds a block to s.
-func (r *rings) link(slab *alloc.Slab, s slot, b alloc.Block) {
-	count := r.counts[s]
-	list := uint32(s)*ways + count%ways
-	next := r.heads[list]
-	*slab.Link(b) = alloc.Link{Next: next, Place: uint16(list)}
-	r.heads[list], r.counts[s] = b, count+1
-	r.occupied.add(s)
-	r.used[s.level()] = true
-	slab.Link(next).Prev = b
+// link adds the leading blocks of a batch to the slots for their bounds, which are in
+// Probe.Rest. It returns how many. It stops at a slot that has reached a limit, unless
+// that is the first block's and force is set. The loop makes no calls, so that its cache
+// misses overlap.
+func (r *rings) link(slab *alloc.Slab, batch []Probe, cursor uint64, force bool) int {
+	for i := range batch {
+		b, s := batch[i].block, slotFor(batch[i].Rest, cursor)
+		count := r.counts[s]
+		if count%slotLen == 0 {
+			if count != 0 && (i > 0 || !force) {
+				return i
+			}
+			r.occupied.add(s)
+			r.used[s.level()] = true
+		}
+		list := uint32(s)*ways + count%ways
+		next, l := r.heads[list], slab.Link(b)
+		l.Next, l.Prev, l.Place = next, 0, uint16(list)
+		r.heads[list], r.counts[s] = b, count+1
+		slab.Link(next).Prev = b
+	}
+	return len(batch)
 }
 
 // unlink removes the block whose link is l.
@@ -46,7 +58,8 @@ func (r *rings) take(slab *alloc.Slab, s slot, batch []Probe) int {
 	batch = batch[:min(int(r.counts[s]), len(batch))]
 	for way, n := uint(0), 0; n < len(batch); way++ {
 		if b := heads[way%ways]; b != 0 {
-			heads[way%ways], batch[n].block = slab.Link(b).Next, b
+			heads[way%ways] = slab.Link(b).Next
+			batch[n].load(slab.Chunk(b), b)
 			n++
 		}
 	}

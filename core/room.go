@@ -5,10 +5,9 @@ import "github.com/verge/verge/alloc"
 const (
 	// ringless is the most blocks in a slab whose bounds are all read for each gather.
 	// A larger one has rings.
-	ringless = 256
+	ringless = slotLen
 
-	// The run has room for half of the slab's timers and minRun more, up to maxRun.
-	minRun = 2 * few
+	// maxRun is the room in the run of a queue with rings: a full slot, and to spare.
 	maxRun = 2 * slotLen
 )
 
@@ -39,22 +38,23 @@ func (q *Queue) Shrink() {
 // matchSlab sizes every other structure for the slab, so that nothing is allocated
 // until that grows.
 func (q *Queue) matchSlab() {
-	blocks, probes := q.slab.Blocks(), slotLen
+	blocks, runLen := q.slab.Blocks(), maxRun
 	if room := cap(q.heap); room < blocks {
 		q.heap.resize(max(blocks, room+room/2))
 	} else if room > 2*blocks {
 		q.heap.resize(blocks)
 	}
 	if blocks <= ringless {
-		q.rings, q.cascadeAt, probes = nil, never, blocks
+		q.rings, q.cascadeAt = nil, never
+		runLen = 2*min(blocks*alloc.BlockLen/4, wantedRun) + 2*few
 	} else if q.rings == nil {
 		q.addRings()
 	}
-	if probes != len(q.probes) {
-		q.probes = make([]Probe, probes)
+	if n := min(blocks, slotLen); n != len(q.probes) {
+		q.probes = make([]Probe, n)
 	}
-	if n := min(blocks*alloc.BlockLen/2+minRun, maxRun); n != len(q.found) {
-		q.resizeRun(n)
+	if runLen != len(q.found) {
+		q.resizeRun(runLen)
 	}
 }
 

@@ -7,8 +7,8 @@ const shortWalk = 16
 
 // An item stands for a near timer.
 type item struct {
-	at uint64
-	id alloc.ID
+	at    uint64
+	index alloc.Index
 }
 
 // A run is an array of items in firing order.
@@ -52,7 +52,7 @@ func (r *run) remove(it item) {
 	if len(items) > shortWalk {
 		i = countBefore(items, it.at)
 	}
-	for items[i].id != it.id {
+	for items[i].index != it.index {
 		i++
 	}
 	if i < len(items)/2 {

@@ -15,7 +15,7 @@ func TestRunStaysInOrderThroughEdits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, size := range []int{3, shortWalk + 2, 200} {
 		r, want := run{items: make([]item, size+size/2)}, []item{}
-		for id := range alloc.ID(5000) {
+		for id := range alloc.Index(5000) {
 			if rng.IntN(size) < len(want) {
 				i := rng.IntN(len(want))
 				r.remove(want[i])
@@ -41,7 +41,7 @@ func TestSortIsStableAndNoticesTies(t *testing.T) {
 	for range 1000 {
 		src, bits, clustered := make([]item, rng.IntN(1+maxRun>>rng.IntN(9))), rng.IntN(65), rng.IntN(2)
 		for i := range src {
-			src[i] = item{rng.Uint64() >> (64 - bits) >> (clustered * rng.IntN(64)), alloc.ID(i)}
+			src[i] = item{rng.Uint64() >> (64 - bits) >> (clustered * rng.IntN(64)), alloc.Index(i)}
 		}
 		want, got := slices.Clone(src), make([]item, len(src))
 		slices.SortStableFunc(want, byTime)

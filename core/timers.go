@@ -6,8 +6,8 @@ import (
 	"github.com/verge/verge/alloc"
 )
 
-// Add schedules a timer, and returns its ID and the cell for its value.
-func (q *Queue) Add(at uint64) (alloc.ID, *alloc.Cell) {
+// Add schedules a timer, and returns its ID and the place for its value.
+func (q *Queue) Add(at uint64) (alloc.ID, alloc.Value) {
 	i := q.slab.Spare()
 	if i == 0 {
 		i = q.reserve()
@@ -20,10 +20,10 @@ func (q *Queue) Add(at uint64) (alloc.ID, *alloc.Cell) {
 	id := q.slab.Alloc(i, h)
 	if at > h.Bound {
 		h.Far |= i.Mask()
-		return id, cell
+		return id, cell.Value()
 	}
-	q.enter(id, h, at)
-	return id, cell
+	q.enter(i, h, at)
+	return id, cell.Value()
 }
 
 // Reset gives a timer a new deadline if it is pending, and reports whether it is.
@@ -39,78 +39,80 @@ func (q *Queue) Reset(id alloc.ID, at uint64) bool {
 	if at > max(h.Bound, q.clock) && h.Far.Has(id.Index()) {
 		*c.Deadline(id.Index()) = at
 	} else {
-		q.move(id, at)
+		q.move(id.Index(), at)
 	}
 	return true
 }
 
 // move is Reset for a timer whose block or place in the run is affected.
-func (q *Queue) move(id alloc.ID, at uint64) {
-	i := id.Index()
+func (q *Queue) move(i alloc.Index, at uint64) {
 	c := q.slab.Chunk(i.Block())
 	h := c.Header(i.Block())
-	q.leave(id, h)
+	q.leave(i, h)
 	if at <= q.clock {
 		// A new sequence number keeps it out of a pass in progress.
 		at, q.slab.Cell(c, i).Seq = q.clock, q.seq
 		q.seq++
 	}
 	*c.Deadline(i) = at
-	q.enter(id, h, at)
+	q.enter(i, h, at)
 }
 
-// Cancel removes a pending timer and returns its cell, or else nil.
-func (q *Queue) Cancel(id alloc.ID) *alloc.Cell {
+// Cancel removes a timer and reports whether it was pending.
+func (q *Queue) Cancel(id alloc.ID) bool {
 	c, ok := q.slab.Find(id)
 	if !ok {
-		return nil
+		return false
 	}
 	i := id.Index()
-	h, cell := c.Header(i.Block()), q.slab.Cell(c, i)
+	h := c.Header(i.Block())
 	if !c.Holds(id, h) {
-		return nil
+		return false
+	}
+	if q.slab.HasPointers() {
+		q.slab.Clear(q.slab.Cell(c, i))
 	}
 	if rest := h.Far &^ i.Mask(); rest != h.Far && rest != 0 && h.Bound != never {
 		h.Far = rest
 	} else {
-		q.leave(id, h)
+		q.leave(i, h)
 	}
 	if !q.slab.TryFree(i, h) {
 		q.slab.Free(i, h)
 	}
-	return cell
+	return true
 }
 
 // enter makes a timer near or far, as its deadline requires.
-func (q *Queue) enter(id alloc.ID, h *alloc.Header, at uint64) {
+func (q *Queue) enter(i alloc.Index, h *alloc.Header, at uint64) {
 	if at < q.horizon && (q.run.atEnd() || q.Len() > few) {
 		q.noteEdit()
 	}
 	if at < q.horizon {
-		q.run.insert(item{at, id})
+		q.run.insert(item{at, i})
 	} else {
-		q.addFar(id.Index(), h, at)
+		q.addFar(i, h, at)
 	}
 }
 
 // leave undoes enter.
-func (q *Queue) leave(id alloc.ID, h *alloc.Header) {
-	switch i := id.Index(); {
+func (q *Queue) leave(i alloc.Index, h *alloc.Header) {
+	switch {
 	case h.Far.Has(i):
 		q.removeFar(i, h)
-	case q.run.first().id == id:
+	case q.run.first().index == i:
 		q.run.lo++
 	default:
-		q.run.remove(item{*q.slab.Chunk(i.Block()).Deadline(i), id})
-		q.edits++
+		q.run.remove(item{*q.slab.Chunk(i.Block()).Deadline(i), i})
+		q.edits--
 	}
 }
 
 // noteEdit makes room to insert a timer in the run. It halves a run that is too long,
 // or is edited so often that keeping it sorted costs more than gathering it again.
 func (q *Queue) noteEdit() {
-	q.edits++
-	if n := q.run.len(); q.run.atEnd() && n > len(q.run.items)/2 || q.edits > n+few && n > 2 && q.Len() > few {
+	q.edits--
+	if n := q.run.len(); q.run.atEnd() && n > len(q.run.items)/2 || q.edits < 0 && n > 2 && q.Len() > few {
 		q.retreat(n / 2)
 		q.span = q.horizon - q.run.first().at
 	}

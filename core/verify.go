@@ -66,10 +66,11 @@ func (q *Queue) verifyBlock(b alloc.Block, h *alloc.Header) error {
 func (q *Queue) verifyRun() error {
 	previous := q.cursor
 	for _, it := range q.run.items[q.run.lo:q.run.hi] {
-		switch at, cell := q.Lookup(it.id); {
+		c, h := q.slab.Chunk(it.index.Block()), q.slab.Header(it.index.Block())
+		switch {
 		case it.at < previous || it.at > q.horizon:
 			return errors.New("the run is out of order, or passes the horizon")
-		case cell == nil || at != it.at || q.slab.Header(it.id.Index().Block()).Far.Has(it.id.Index()):
+		case !c.Holds(c.ID(it.index, h), h) || *c.Deadline(it.index) != it.at || h.Far.Has(it.index):
 			return errors.New("an item of the run does not match its timer")
 		}
 		previous = it.at

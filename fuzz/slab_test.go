@@ -80,7 +80,7 @@ func (r *slabRun) allocOne() {
 	if id.Index() != i || id <= r.latest[i] || len(r.inUse) == r.limit {
 		r.Fatalf("Alloc gave ID %#x at index %#x, which has had %#x", id, i, r.latest[i])
 	}
-	r.latest[i], *alloc.Value[alloc.ID](cell) = id, id
+	r.latest[i], *(*alloc.ID)(cell.Value()) = id, id
 	r.inUse = append(r.inUse, use{id, cell})
 }
 
@@ -128,7 +128,7 @@ func (r *slabRun) find(id alloc.ID) *alloc.Cell {
 }
 
 func (r *slabRun) wantInUse(u use) {
-	if r.find(u.id) != u.cell || *alloc.Value[alloc.ID](u.cell) != u.id {
+	if r.find(u.id) != u.cell || *(*alloc.ID)(u.cell.Value()) != u.id {
 		r.Fatalf("the timer with ID %#x is lost, moved or overwritten", u.id)
 	}
 }

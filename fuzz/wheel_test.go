@@ -118,7 +118,7 @@ func (r *wheelRun) scheduleCrowd() {
 const exactLen = 256
 
 // size returns about a number of timers at which a wheel changes its method, or its
-// slab a chunk. The last fill a slot and make a crowd.
+// slab a chunk. The last two bring rings and a crowd.
 func (r *wheelRun) size() int {
 	sizes := [...]int{1, 16, 32, 128, exactLen, 1024, 4096, 8192, 16_384, 20_000}
 	return sizes[r.in.below(len(sizes))] + r.in.below(3) - 1

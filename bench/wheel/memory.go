@@ -67,3 +67,35 @@ func weighEmptied(n int) measure.Figures {
 	w.Shrink()
 	return measure.Figures{Empty: empty / 1024, Kept: 100 * (measure.LiveBytes() - before) / full}
 }
+
+// Size is the memory of a whole wheel.
+const Size measure.Metric = "KiB"
+
+// Small is the suite that weighs wheels with few timers.
+func Small() measure.Suite {
+	s := measure.Suite{
+		Name:    "Small",
+		Title:   "Memory of a small wheel with an 8-byte value",
+		Metrics: []measure.Metric{Size},
+		Rounds:  1,
+	}
+	for _, n := range []int{0, 1, 100, 1e3, 1e4, 2e4} {
+		probe := func() measure.Figures { return weighSmall(n) }
+		s.Cases = append(s.Cases, measure.Case{Work: "wheel", N: n, Contenders: []measure.Contender{{Name: vergeImpl.name, Start: measure.Probe(probe)}}})
+	}
+	return s
+}
+
+func weighSmall(n int) measure.Figures {
+	var wheels [64]*verge.Wheel[uint64]
+	defer runtime.KeepAlive(&wheels)
+	var random measure.Random
+	before := measure.LiveBytes()
+	for i := range wheels {
+		wheels[i] = verge.New[uint64](0)
+		for key := range uint64(n) {
+			wheels[i].Schedule(verge.Time(random.Delay(usual)), key)
+		}
+	}
+	return measure.Figures{Size: (measure.LiveBytes() - before) / 1024 / float64(len(wheels))}
+}

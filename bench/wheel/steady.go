@@ -24,7 +24,7 @@ func Sparse() measure.Suite {
 		Name:    "Sparse",
 		Title:   "A few timers, due within 60 s or 100 ms, following Next",
 		Metrics: []measure.Metric{measure.CPU},
-		Cases:   steadyCases([]workload{follow, soon}, []impl{vergeImpl, heapImpl}, 1, 8, 64),
+		Cases:   steadyCases([]workload{follow, soon}, []impl{vergeImpl, heapImpl}, 1, 8, 64, 1e3),
 		Rounds:  9,
 		Window:  10 * time.Millisecond,
 	}
