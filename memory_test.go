@@ -24,6 +24,7 @@ func gauge(metric string) func() int64 {
 		metrics.Read(samples)
 		return int64(samples[0].Value.Uint64())
 	}
+	read() // the first reading allocates
 	before := read()
 	return func() int64 { return read() - before }
 }

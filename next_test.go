@@ -98,3 +98,25 @@ func TestPeekShowsTheFirstTimerAndLeavesIt(t *testing.T) {
 		t.Fatalf("Peek() = %#x, %q, %t, and leaves %d timers", id, v, ok, w.Len())
 	}
 }
+
+func TestEarliestFindsTheFirstOfADistantCrowd(t *testing.T) {
+	for _, n := range append([]int{12_000, 100_000}, sizes...) {
+		for _, gap := range []verge.Time{0, 1, us, ms} {
+			w := verge.New[int](0)
+			w.Grow(20_000)
+			early := make([]verge.ID, 40)
+			for i := range early {
+				early[i] = w.Schedule(verge.Time(i), -1)
+			}
+			for i := range n {
+				w.Schedule(day+verge.Time(i)*gap, i)
+			}
+			for _, id := range early {
+				w.Cancel(id)
+			}
+			wantEarliest(t, w, day)
+			wantLen(t, w, n)
+			wantPass(t, w, year, upTo(n)...)
+		}
+	}
+}

@@ -9,10 +9,10 @@ import (
 	"github.com/verge/verge"
 )
 
-// These tests time nothing. They count the blocks that a wheel moves, and charge a
-// generous price for each to a simulated clock.
+// These tests time nothing. They count the blocks that a wheel moves, and charge about
+// the cost of one that is out of the cache for each to a simulated clock.
 const (
-	blockCost = 150  // ns
+	blockCost = 100  // ns
 	maxPause  = 4096 // blocks
 )
 

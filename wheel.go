@@ -39,6 +39,10 @@ type Wheel[T any] struct {
 	q core.Queue
 }
 
+// A package that uses a Wheel compiles its methods, and can inline core's functions
+// into them only if this package has done so too. That is a tenth of firing a timer.
+var _ Wheel[struct{}]
+
 // noCopy makes go vet report a copy of the struct that holds it.
 type noCopy struct{}
 
@@ -72,8 +76,7 @@ func (w *Wheel[T]) Set(id ID, at Time, v T) ID {
 	if !w.Reset(id, at) {
 		return w.Schedule(at, v)
 	}
-	_, cell := w.q.Lookup(alloc.ID(id))
-	*(*T)(cell.Value()) = v
+	*(*T)(w.q.Value(alloc.ID(id))) = v
 	return id
 }
 
@@ -84,7 +87,7 @@ func (w *Wheel[T]) Cancel(id ID) bool {
 
 // Deadline returns the stored deadline of a pending timer.
 func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
-	if at, cell := w.q.Lookup(alloc.ID(id)); cell != nil {
+	if at, ok := w.q.Deadline(alloc.ID(id)); ok {
 		return timeOf(at), true
 	}
 	return 0, false
@@ -92,8 +95,8 @@ func (w *Wheel[T]) Deadline(id ID) (Time, bool) {
 
 // Value returns the value of a pending timer.
 func (w *Wheel[T]) Value(id ID) (v T, ok bool) {
-	if _, cell := w.q.Lookup(alloc.ID(id)); cell != nil {
-		return *(*T)(cell.Value()), true
+	if value := w.q.Value(alloc.ID(id)); value != nil {
+		return *(*T)(value), true
 	}
 	return v, false
 }
@@ -165,9 +168,10 @@ func (w *Wheel[T]) Next() (Time, bool) {
 // and leaves it pending. It takes constant time, and reports false if the wheel is
 // empty or Next is a time for housekeeping.
 func (w *Wheel[T]) Peek() (id ID, v T, ok bool) {
-	id = ID(w.q.Peek())
-	v, ok = w.Value(id)
-	return id, v, ok
+	if first, value := w.q.Peek(); value != nil {
+		return ID(first), *(*T)(value), true
+	}
+	return 0, v, false
 }
 
 // Earliest returns the earliest deadline, and false if the wheel is empty. It

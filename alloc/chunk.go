@@ -35,7 +35,7 @@ type Cell struct{ Seq uint64 }
 
 type cell[T any] struct {
 	Cell
-	value T
+	_ T
 }
 
 // A Value points to a timer's value. Convert it to *T, for the T that was given to

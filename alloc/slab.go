@@ -194,11 +194,11 @@ func (s *Slab) release(first Block) bool {
 func (s *Slab) All() iter.Seq2[ID, *Cell] {
 	return func(yield func(ID, *Cell) bool) {
 		for k := range s.chunks {
-			for j := uint32(0); j < s.chunks[k].len; j++ {
-				c, i := &s.chunks[k], Index(k)*ChunkLen+Index(j)
-				if h := c.Header(i.Block()); h.taken>>i.Lane() == 0 {
-					j |= BlockLen - 1
-				} else if id := c.ID(i, h); c.Holds(id, h) && !yield(id, s.Cell(c, i)) {
+			for i := Index(k) * ChunkLen; uint32(i)-uint32(k)*ChunkLen < s.chunks[k].len; i++ {
+				c := &s.chunks[k]
+				if h := c.Header(i.Block()); h.taken == 0 {
+					i |= BlockLen - 1
+				} else if id := c.ID(i, h); id>>32%2 == 1 && !yield(id, s.Cell(c, i)) {
 					return
 				}
 			}

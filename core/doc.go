@@ -46,11 +46,11 @@
 //	rings      nil for a small slab; else has every block with far timers but the heap's
 //	cursor     where the rings begin: at most clock, every bound and every near deadline
 //	cascadeAt  when to cascade next: before every crowd's start, or else at most clock
-//	heap       its blocks are at the exact deadline of their first far timer
+//	heap       its blocks are at the deadline and sequence number of their first far timer
 //
 //	Header.Far    the block's lanes that hold far timers
-//	Header.Bound  at most their deadlines; never if there are none, and in the heap,
-//	              which sends every change to such a block down the slow path
+//	Header.Bound  at most their deadlines. It is never in the heap, which sends every
+//	              change there down the slow path, and with rings if Far is empty
 //	Link          the block's place in a slot's list, or in the heap
 //
 // The other fields of a Queue are scratch space for a gather, and a count for tests.
@@ -58,6 +58,6 @@
 // # Files
 //
 // Each uses only those before it. The parts: geometry, bitmap, kernels, rings, heap,
-// run, sort. Moving timers and blocks among them: queue, cascade, gather. The
-// operations: room, timers, next, pass, verify.
+// run, sort. Moving timers and blocks among them: queue, cascade, collect,
+// gather. The operations: room, timers, next, pass, verify.
 package core

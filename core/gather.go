@@ -10,9 +10,6 @@ const (
 	// few is the most timers in a wheel that keeps them all in the run.
 	few = 16
 
-	// A gather looks for a quarter of the timers, up to this many.
-	wantedRun = 256
-
 	// anySlot lets advance open a slot of any size.
 	anySlot = math.MaxUint32
 )
@@ -32,11 +29,10 @@ func (q *Queue) advance(largest uint32) bool {
 	}
 	q.floor = max(q.floor, min(start, top))
 	q.advanceCursor()
-	due, wide := q.floor <= q.clock, s.level() > 0 && s.level().width()/8 > q.span
-	switch {
+	switch due := q.floor <= q.clock; {
 	case count > largest:
 		return false
-	case due && (count > slotLen || wide && count > wantedRun):
+	case due && count > s.level().crowd():
 		q.cascade(s, math.MaxInt)
 	case count > slotLen:
 		q.spill(q.probes[:q.rings.take(&q.slab, s, q.probes)])
@@ -61,7 +57,9 @@ func (q *Queue) gather(insist bool) {
 	}
 	n, horizon, floor := collect(q, last)
 	batch := q.probes[:n]
-	q.kernels.Split(batch, horizon.at)
+	if n > 0 { // a zero Queue has no kernels
+		q.kernels.Split(batch, horizon.at)
+	}
 
 	found, ok := q.extract(batch, horizon)
 	switch wanted, cutShort := min(q.Len()/4, wantedRun), horizon.seq != never; {
@@ -75,8 +73,6 @@ func (q *Queue) gather(insist bool) {
 		q.span = (horizon.at - q.floor) / uint64(len(found)) * uint64(wanted)
 	case !cutShort:
 		q.span = addTime(q.span, q.span/2+1)
-	case horizon.at > q.floor:
-		q.span = min(q.span, addTime(horizon.at-q.floor, horizon.at-q.floor))
 	}
 	q.horizon, q.floor, q.stalled = horizon.at, min(floor, q.refile(batch, horizon.at)), false
 	q.sortRun(found)
@@ -112,88 +108,6 @@ func (q *Queue) prefetch(from int) {
 		batch[k] = q.run.items[min(from+k, q.run.hi-1)].index
 	}
 	q.slab.Prefetch(&batch)
-}
-
-// collectAll finds the blocks to gather in a queue without rings, by looking at every
-// bound. It puts n of them in the probes: all that can have a timer before horizon.
-// No other block has one before floor.
-func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
-	probes, floor, limit := q.probes, uint64(never), min(last, q.heap.top().at)
-	for _, first := range q.slab.Filled() {
-		headers := q.slab.Chunk(first).Headers()
-		for j := range headers {
-			b, h := first+alloc.Block(j), &headers[j]
-			if h.Far == 0 || q.inHeap(b, h) {
-				continue
-			}
-			probes[n].block = b
-			bound, taken := h.Bound, 0
-			if bound <= limit {
-				bound, taken = never, 1
-			}
-			n, floor = n+taken, min(floor, bound)
-		}
-	}
-	for i := range probes[:n] {
-		probes[i].load(q.slab.Chunk(probes[i].block), probes[i].block)
-	}
-	if n == 0 && len(q.heap) > 0 {
-		last = min(last, max(floor-1, limit))
-		n = q.collectHeap(0, last)
-	}
-	top := q.heap.top()
-	if top.block != 0 && top.at <= last {
-		return n, top.rank, min(floor, top.at)
-	}
-	return n, rank{last, never}, min(floor, top.at)
-}
-
-// collectSlots is collectAll for a queue with rings. It takes slots and the heap's
-// blocks in order of time. It goes on past last to the end of any slot that it has
-// taken. It cuts the horizon short when the probes have no room, or it has enough.
-func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
-	r, room, end := q.rings, len(q.probes), uint64(0)
-	for {
-		s, start, other := r.earliest(q.cursor)
-		top := q.heap.top()
-		switch floor = min(start, top.at); {
-		case floor > last || start == never && top.block == 0:
-			return n, rank{last, never}, floor
-		case start > top.at || start == never:
-			if room = q.safeBatch(); n >= room {
-				return n, top.rank, floor
-			}
-			if start == never {
-				n = q.collectHeap(n, last)
-			} else {
-				n = q.collectHeap(n, min(last, start-1))
-			}
-			continue
-		}
-		for ok := true; ok && start <= min(last, other, top.at); start = s.start(q.cursor) {
-			if total := n + int(r.counts[s]); total > room || total > wantedRun && n > 0 && start > end {
-				return n, rank{start, 0}, start
-			}
-			n += r.take(&q.slab, s, q.probes[n:])
-			end = max(end, start+(s.level().width()-1))
-			last = max(last, end)
-			s, ok = r.occupied.first(s, r.scan)
-		}
-	}
-}
-
-// safeBatch returns the most blocks whose timers are sure to fit in the run.
-func (q *Queue) safeBatch() int { return len(q.found) / alloc.BlockLen }
-
-// collectHeap adds the heap's blocks up to last to the n probes, for as long as the
-// batch is safe, and returns the new number.
-func (q *Queue) collectHeap(n int, last uint64) int {
-	for ; n < q.safeBatch() && len(q.heap) > 0 && q.heap[0].at <= last; n++ {
-		b := q.heap[0].block
-		q.unfile(b, q.slab.Header(b))
-		q.probes[n].load(q.slab.Chunk(b), b)
-	}
-	return n
 }
 
 // extract lists the timers of a split batch that precede the horizon. It reports false

@@ -20,8 +20,11 @@ const (
 	// before they start to cascade a large crowd: 46 ms.
 	firstCoarse level = 2
 
-	// slotLen is the most blocks that are gathered at once. A slot with more is a crowd.
+	// slotLen is the most blocks that are gathered at once.
 	slotLen = 1024
+
+	// countStep divides every limit on a slot's count, so only its multiples are checked.
+	countStep = slotLen / 4
 
 	// crowdLen is the most blocks that are sure to cascade in those 46 ms.
 	crowdLen = 64 << 10
@@ -36,6 +39,16 @@ type slot uint32
 func (l level) shift() uint32 { return (uint32(l) + 1) % 8 * 8 }
 
 func (l level) width() uint64 { return 1 << l.shift() }
+
+// crowd returns the count above which a slot of this level is a crowd, and cascades
+// ahead of time. It is lower for the widest slots: they are gathered together with many
+// finer ones, and most of their blocks are only filed again.
+func (l level) crowd() uint32 {
+	if l > firstCoarse {
+		return countStep
+	}
+	return slotLen
+}
 
 // capacity returns the most blocks that a slot of this level may hold. It is more than
 // slotLen only where there is time to cascade them before the slot starts.

@@ -14,7 +14,7 @@ const (
 
 // Next returns when the next pass is due. The queue must not be empty.
 func (q *Queue) Next() uint64 {
-	if q.run.empty() {
+	if q.run.empty() && (!q.stalled || q.Len() <= exactLen) {
 		q.lookAhead()
 	}
 	if at := q.lowerBound(); at <= q.cascadeAt || q.Len() <= exactLen {
@@ -30,9 +30,6 @@ func (q *Queue) lookAhead() {
 		q.Earliest()
 		return
 	}
-	if q.stalled {
-		return
-	}
 	for range lookAheadSteps {
 		if !q.advance(lookAheadSlot) || !q.run.empty() {
 			break
@@ -41,13 +38,14 @@ func (q *Queue) lookAhead() {
 	q.stalled = q.run.empty()
 }
 
-// Peek returns the timer that is due at Next and fires first, or zero if there is none.
-func (q *Queue) Peek() alloc.ID {
+// Peek returns the timer that is due at Next and fires first, or else a nil value.
+func (q *Queue) Peek() (alloc.ID, alloc.Value) {
 	if q.Len() == 0 || q.Next() != q.lowerBound() || q.run.empty() {
-		return 0
+		return 0, nil
 	}
 	i := q.run.first().index
-	return q.slab.Chunk(i.Block()).ID(i, q.slab.Header(i.Block()))
+	c := q.slab.Chunk(i.Block())
+	return c.ID(i, c.Header(i.Block())), q.slab.Cell(c, i).Value()
 }
 
 // Earliest returns the earliest deadline. The queue must not be empty.

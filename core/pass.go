@@ -42,12 +42,10 @@ func (q *Queue) Pop() (alloc.ID, *alloc.Cell) {
 
 // gatherDue fills the empty run, and reports whether its first timer is due.
 func (q *Queue) gatherDue() bool {
-	if q.Len() == 0 {
-		q.horizon, q.floor = never, never
-		return false
-	}
 	for q.run.empty() && q.floor <= q.clock {
-		q.advance(anySlot)
+		if q.advance(anySlot); q.Len() == 0 {
+			return false
+		}
 	}
 	q.stalled = false
 	return q.Due()

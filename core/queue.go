@@ -79,13 +79,20 @@ func (q *Queue) fileAll(batch []Probe) {
 		p := &batch[0]
 		s := slotFor(p.Rest, q.cursor)
 		if force = r.counts[s] < s.level().capacity(); force {
-			r.crowded.add(s)
-			q.cascadeAt = min(q.cascadeAt, max(s.inReachFrom(q.cursor), q.clock))
+			q.noteCrowd(s)
 		} else if h := q.slab.Header(p.block); q.overflow(p.block, h) {
 			batch = batch[1:]
 		} else {
 			p.Rest = h.Bound
 		}
+	}
+}
+
+// noteCrowd sets the time to cascade s, if one more block makes it a crowd.
+func (q *Queue) noteCrowd(s slot) {
+	if q.rings.counts[s] >= s.level().crowd() {
+		q.rings.crowded.add(s)
+		q.cascadeAt = min(q.cascadeAt, max(s.inReachFrom(q.cursor), q.clock))
 	}
 }
 
@@ -143,7 +150,11 @@ func (q *Queue) unfile(b alloc.Block, h *alloc.Header) {
 func (q *Queue) addFar(i alloc.Index, h *alloc.Header, at uint64) {
 	b, filed := i.Block(), h.Far != 0
 	if h.Far |= i.Mask(); filed {
-		if at >= h.Bound || q.inHeap(b, h) && at >= q.entry(b).at {
+		stays := at >= h.Bound
+		if q.inHeap(b, h) {
+			stays = q.entry(b).precedes(rank{at, q.seqOf(i)}) != 0
+		}
+		if stays {
 			return
 		}
 		q.unfile(b, h)

@@ -63,6 +63,21 @@ func TestScatteredTiesFireInTheOrderScheduled(t *testing.T) {
 	}
 }
 
+// Halving the run returns timers to blocks that are in the heap under later ties.
+func TestTiesReturnedFromTheRunKeepTheirPlaces(t *testing.T) {
+	q, ids := shuffledTies(40*alloc.BlockLen, 1000)
+	for q.Len() > 0 {
+		q.Earliest()
+		q.retreat(1)
+		verify(t, q)
+		if id, _ := q.Peek(); id != ids[0] {
+			t.Fatalf("the first of %d ties is %#x, want %#x", q.Len(), id, ids[0])
+		}
+		q.Cancel(ids[0])
+		ids = ids[1:]
+	}
+}
+
 func TestCrowdTooLargeToCascadeInTimeGoesToTheHeap(t *testing.T) {
 	const extra = 10
 	q, ids := newQueue(), make([]alloc.ID, (crowdLen+extra)*alloc.BlockLen)

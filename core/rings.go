@@ -18,14 +18,14 @@ type rings struct {
 }
 
 // link adds the leading blocks of a batch to the slots for their bounds, which are in
-// Probe.Rest. It returns how many. It stops at a slot that has reached a limit, unless
-// that is the first block's and force is set. The loop makes no calls, so that its cache
+// Probe.Rest. It returns how many. It stops at a slot that may have reached a limit,
+// unless that is the first block's and force is set. The loop makes no calls, so that its cache
 // misses overlap.
 func (r *rings) link(slab *alloc.Slab, batch []Probe, cursor uint64, force bool) int {
 	for i := range batch {
 		b, s := batch[i].block, slotFor(batch[i].Rest, cursor)
 		count := r.counts[s]
-		if count%slotLen == 0 {
+		if count%countStep == 0 {
 			if count != 0 && (i > 0 || !force) {
 				return i
 			}

@@ -64,7 +64,9 @@ func (q *Queue) addRings() {
 	for _, first := range q.slab.Filled() {
 		headers := q.slab.Chunk(first).Headers()
 		for j := range headers {
-			if b, h := first+alloc.Block(j), &headers[j]; h.Far != 0 && !q.inHeap(b, h) {
+			if b, h := first+alloc.Block(j), &headers[j]; h.Far == 0 {
+				h.Bound = never
+			} else if !q.inHeap(b, h) {
 				q.file(b, h)
 			}
 		}

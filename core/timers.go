@@ -72,7 +72,7 @@ func (q *Queue) Cancel(id alloc.ID) bool {
 	if q.slab.HasPointers() {
 		q.slab.Clear(q.slab.Cell(c, i))
 	}
-	if rest := h.Far &^ i.Mask(); rest != h.Far && rest != 0 && h.Bound != never {
+	if rest := h.Far &^ i.Mask(); rest != h.Far && h.Bound != never && (rest != 0 || q.rings == nil) {
 		h.Far = rest
 	} else {
 		q.leave(i, h)
@@ -85,8 +85,9 @@ func (q *Queue) Cancel(id alloc.ID) bool {
 
 // enter makes a timer near or far, as its deadline requires.
 func (q *Queue) enter(i alloc.Index, h *alloc.Header, at uint64) {
-	if at < q.horizon && (q.run.atEnd() || q.Len() > few) {
-		q.noteEdit()
+	// A few timers that fire and are scheduled again are best left in the run.
+	if at < q.horizon && (q.run.atEnd() || q.Len() > few || q.passSeq == 0) {
+		q.makeRoom(at)
 	}
 	if at < q.horizon {
 		q.run.insert(item{at, i})
@@ -108,27 +109,37 @@ func (q *Queue) leave(i alloc.Index, h *alloc.Header) {
 	}
 }
 
-// noteEdit makes room to insert a timer in the run. It halves a run that is too long,
-// or is edited so often that keeping it sorted costs more than gathering it again.
-func (q *Queue) noteEdit() {
+// makeRoom prepares to insert a deadline in the run, and may lower the horizon to it
+// or beyond. It halves a run that is too long, or is edited so often that keeping it
+// sorted costs more than gathering it again.
+func (q *Queue) makeRoom(at uint64) {
 	q.edits--
-	if n := q.run.len(); q.run.atEnd() && n > len(q.run.items)/2 || q.edits < 0 && n > 2 && q.Len() > few {
-		q.retreat(n / 2)
-		q.span = q.horizon - q.run.first().at
+	if n := q.run.len(); q.edits < 0 || q.run.atEnd() && n > len(q.run.items)/2 {
+		if q.retreat(n / 2); q.run.empty() {
+			q.horizon = min(q.horizon, at)
+		} else {
+			q.span = q.horizon - q.run.first().at
+		}
 	}
 	if q.run.atEnd() {
 		q.run.compact()
 	}
 }
 
-// Lookup returns the deadline and the cell of a pending timer, or else a nil cell.
-func (q *Queue) Lookup(id alloc.ID) (uint64, *alloc.Cell) {
-	c, ok := q.slab.Find(id)
-	i := id.Index()
-	if !ok || !c.Holds(id, c.Header(i.Block())) {
-		return 0, nil
+// Deadline returns the deadline of a pending timer.
+func (q *Queue) Deadline(id alloc.ID) (uint64, bool) {
+	if c, ok := q.slab.Find(id); ok && c.Holds(id, c.Header(id.Index().Block())) {
+		return *c.Deadline(id.Index()), true
 	}
-	return *c.Deadline(i), q.slab.Cell(c, i)
+	return 0, false
+}
+
+// Value returns the value of a pending timer, or else nil.
+func (q *Queue) Value(id alloc.ID) alloc.Value {
+	if c, ok := q.slab.Find(id); ok && c.Holds(id, c.Header(id.Index().Block())) {
+		return q.slab.Cell(c, id.Index()).Value()
+	}
+	return nil
 }
 
 // All yields the pending timers, as [alloc.Slab.All] does.

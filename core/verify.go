@@ -51,7 +51,7 @@ func (q *Queue) Verify() error {
 }
 
 func (q *Queue) verifyBlock(b alloc.Block, h *alloc.Header) error {
-	if h.Bound < max(q.floor, q.cursor) || h.Far == 0 && (h.Bound != never || q.inHeap(b, h)) {
+	if h.Bound < max(q.floor, q.cursor) || h.Far == 0 && (h.Bound != never && q.rings != nil || q.inHeap(b, h)) {
 		return errors.New("a block is before the floor or the cursor, or is filed with no far timer")
 	}
 	c := q.slab.Chunk(b)
@@ -85,7 +85,7 @@ func (q *Queue) verifyHeap() error {
 			return errors.New("a block does not know its position in the heap")
 		case e.precedes(q.heap[max(i-1, 0)/2].rank) != 0:
 			return errors.New("an entry of the heap precedes its parent")
-		case e.at < max(q.floor, q.cursor) || e.at != q.firstRank(e.block, h).at:
+		case e.at < max(q.floor, q.cursor) || e.rank != q.firstRank(e.block, h):
 			return errors.New("an entry of the heap is stale")
 		}
 	}
@@ -110,7 +110,7 @@ func (q *Queue) verifySlot(s slot) error {
 		return errors.New("the count or the occupancy is wrong")
 	case blocks > s.level().capacity():
 		return errors.New("it is overfull")
-	case blocks > slotLen && (!r.crowded.has(s) || q.cascadeAt > q.clock && q.cascadeAt >= start):
+	case blocks > s.level().crowd() && (!r.crowded.has(s) || q.cascadeAt > q.clock && q.cascadeAt >= start):
 		return errors.New("a crowd starts before it is to cascade")
 	}
 	return nil

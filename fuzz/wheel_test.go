@@ -20,6 +20,9 @@ func FuzzWheel(f *testing.F) {
 		r.step = in.mix(r.schedule, r.scheduleCrowd, r.reset, r.resetMany, r.set, r.cancel, r.cancelFirst, r.inspect,
 			r.jump, r.follow, r.earliest, r.all, r.resize, r.clear, r.verify, r.swell, r.thin, r.shuffle, r.reuse)
 		r.budget = [...]int{0, 100, 1000, 1000, 1000, 10_000, 10_000, 60_000}[in.below(8)]
+		if r.budget > 2*large {
+			r.swellTo(large - in.below(2)*in.below(5000))
+		}
 		for !in.spent() {
 			r.step()
 		}
@@ -117,10 +120,13 @@ func (r *wheelRun) scheduleCrowd() {
 // exactLen is the most timers for which Next promises the earliest deadline.
 const exactLen = 256
 
+// large is enough timers for rings, and for a crowd in one of their slots.
+const large = 20_000
+
 // size returns about a number of timers at which a wheel changes its method, or its
-// slab a chunk. The last two bring rings and a crowd.
+// slab a chunk.
 func (r *wheelRun) size() int {
-	sizes := [...]int{1, 16, 32, 128, exactLen, 1024, 4096, 8192, 16_384, 20_000}
+	sizes := [...]int{1, 16, 32, 128, exactLen, 1024, 4096, 8192, 16_384, large}
 	return sizes[r.in.below(len(sizes))] + r.in.below(3) - 1
 }
 
@@ -149,8 +155,10 @@ func (r *wheelRun) cancelInBulk(id verge.ID) {
 }
 
 // swell schedules timers up to a size.
-func (r *wheelRun) swell() {
-	n := r.size() - r.w.Len()
+func (r *wheelRun) swell() { r.swellTo(r.size()) }
+
+func (r *wheelRun) swellTo(size int) {
+	n := size - r.w.Len()
 	r.bulk(n, func(_ *rand.Rand, deadline func() verge.Time) {
 		for range n {
 			r.scheduleInBulk(deadline())

@@ -108,7 +108,7 @@ func Operations() measure.Suite {
 		Window:  10 * time.Millisecond,
 	}
 	for _, op := range operations {
-		for _, n := range []int{8, 1e3, 1e6} {
+		for _, n := range []int{1, 8, 1e3, 1e6} {
 			start := func() measure.Trial { return op.trial(n) }
 			s.Cases = append(s.Cases, measure.Case{Work: op.name, N: n, Contenders: []measure.Contender{{Name: vergeImpl.name, Start: start}}})
 		}

@@ -1,0 +1,95 @@
+package core
+
+import "github.com/verge/verge/alloc"
+
+// A gather looks for a quarter of the timers, up to this many.
+const wantedRun = 256
+
+// collectAll finds the blocks to gather in a queue without rings, by looking at every
+// bound. It puts n of them in the probes: all that can have a timer before horizon,
+// which is at most last. No other block has one before floor. A horizon whose sequence
+// number is not never has been cut short.
+//
+// If the heap has an earlier block, the horizon stops there. The heap's blocks are
+// taken once no other comes first.
+func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
+	probes, floor, limit := q.probes, uint64(never), min(last, q.heap.top().at)
+	for _, first := range q.slab.Filled() {
+		headers := q.slab.Chunk(first).Headers()
+		for j := range headers {
+			b, h := first+alloc.Block(j), &headers[j]
+			if h.Far == 0 || q.inHeap(b, h) {
+				h.Bound = never // Cancel may have left one
+				continue
+			}
+			probes[n].block = b
+			bound, taken := h.Bound, 0
+			if bound <= limit {
+				bound, taken = never, 1
+			}
+			n, floor = n+taken, min(floor, bound)
+		}
+	}
+	for i := range probes[:n] {
+		probes[i].load(q.slab.Chunk(probes[i].block), probes[i].block)
+	}
+	if n == 0 && len(q.heap) > 0 {
+		last = min(last, max(floor-1, limit))
+		n = q.collectHeap(0, last)
+	}
+	top := q.heap.top()
+	if top.block != 0 && top.at <= last {
+		return n, top.rank, min(floor, top.at)
+	}
+	return n, rank{last, never}, min(floor, top.at)
+}
+
+// collectSlots is collectAll for a queue with rings. It takes slots and the heap's
+// blocks in order of time. It goes on past last to the end of any slot that it has
+// taken. It cuts the horizon short when the probes have no room, or when it has
+// enough and the next slot would add much to the pause.
+func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
+	r, room := q.rings, len(q.probes)
+	for {
+		s, start, other := r.earliest(q.cursor)
+		top := q.heap.top()
+		switch floor = min(start, top.at); {
+		case floor > last || start == never && top.block == 0:
+			return n, rank{last, never}, floor
+		case start > top.at || start == never:
+			if room = q.safeBatch(); n >= room {
+				return n, top.rank, floor
+			}
+			if start == never {
+				n = q.collectHeap(n, last)
+			} else {
+				n = q.collectHeap(n, min(last, start-1))
+			}
+			continue
+		}
+		for ok := true; ok && start <= min(last, other, top.at); start = s.start(q.cursor) {
+			count := int(r.counts[s])
+			enough := n > 0 && start > q.floor && n+count > wantedRun && count > n/4
+			if enough || n+count > room {
+				return n, rank{start, 0}, start
+			}
+			n += r.take(&q.slab, s, q.probes[n:])
+			last = max(last, start+(s.level().width()-1))
+			s, ok = r.occupied.first(s, r.scan)
+		}
+	}
+}
+
+// safeBatch returns the most blocks whose timers are sure to fit in the run.
+func (q *Queue) safeBatch() int { return len(q.found) / alloc.BlockLen }
+
+// collectHeap adds the heap's blocks up to last to the n probes, for as long as the
+// batch is safe, and returns the new number.
+func (q *Queue) collectHeap(n int, last uint64) int {
+	for ; n < q.safeBatch() && len(q.heap) > 0 && q.heap[0].at <= last; n++ {
+		b := q.heap[0].block
+		q.unfile(b, q.slab.Header(b))
+		q.probes[n].load(q.slab.Chunk(b), b)
+	}
+	return n
+}
