@@ -1,8 +1,8 @@
 package loop
 
 import (
+	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -12,9 +12,11 @@ import (
 	"github.com/verge/verge/internal/poller"
 )
 
-// A Watcher reports the readiness of one descriptor. Its methods are safe from
-// any goroutine.
+// A Watcher reports the readiness of one descriptor. Make one with [Loop.Watch]. Its
+// methods are safe from any goroutine.
 type Watcher struct {
+	_ [0]sync.Mutex // makes vet report a copy, whose Close would do nothing
+
 	loop     *Loop
 	scope    *Scope
 	key      poller.Key
@@ -24,11 +26,13 @@ type Watcher struct {
 
 type watches struct {
 	mu     sync.Mutex // also guards each scope's watchers
-	byFD   map[int32]*Watcher
+	byFD   highwater.Map[int32, *Watcher]
 	serial uint32
-	count  atomic.Int32 // len(byFD)
-	size   highwater.Mark
+	count  atomic.Int32 // how many byFD has
 }
+
+// A goroutine that waits for a descriptor would keep the bubble's clock from moving.
+var errWatchInBubble = fmt.Errorf("a loop in a testing/synctest bubble cannot watch descriptors: %w", errors.ErrUnsupported)
 
 // Watch calls f on the loop while fd is ready for what ev asks, and when it hangs
 // up or fails. The descriptor should be non-blocking, and stays the caller's:
@@ -36,7 +40,12 @@ type watches struct {
 // before Watch has returned; if it needs its Watcher, call Watch in a post.
 //
 // A descriptor that is bad, closed, a regular file or already watched gives an
-// error that says so. A loop without a poller gives errors.ErrUnsupported.
+// error that says so. A loop without a poller, or in a testing/synctest bubble, gives
+// errors.ErrUnsupported. So does a file that the system cannot watch: on macOS, one
+// end of a named FIFO, and most devices.
+//
+// If a descriptor was closed before its watcher and fd has the same number, Watch
+// closes that watcher.
 func (l *Loop) Watch(fd int, ev Events, f func(Events)) (*Watcher, error) {
 	return l.watch(nil, fd, ev, f)
 }
@@ -74,28 +83,39 @@ func (l *Loop) watch(scope *Scope, fd int, ev Events, f func(Events)) (*Watcher,
 		w.key.FD = int32(fd)
 	}
 	err := ev.check()
-	switch {
-	case err != nil:
-	case ws.byFD[w.key.FD] != nil:
-		err = ErrWatched
-	default:
+	if _, inKernel := l.poller.(poller.Blocker); inKernel && l.inBubble {
+		err = errWatchInBubble
+	}
+	if old := ws.byFD.Get(w.key.FD); err == nil && old != nil {
+		err = old.closeIfStale()
+	}
+	if err == nil {
 		err = l.poller.Add(w.key, poller.Events(ev))
 	}
 	if err != nil {
 		return nil, watchError(fd, err)
 	}
 
-	if ws.byFD == nil {
-		ws.byFD = map[int32]*Watcher{}
-	}
-	ws.byFD[w.key.FD] = w
+	ws.byFD.Put(w.key.FD, w)
 	if ws.count.Add(1) == 1 {
 		l.wake() // its sleep may take no account of descriptors
 	}
 	if scope != nil {
-		scope.addWatcher(w)
+		scope.watchers.Put(w, struct{}{})
 	}
 	return w, nil
+}
+
+// closeIfStale closes w if its descriptor has been closed, and otherwise returns
+// ErrWatched. It needs the lock.
+func (w *Watcher) closeIfStale() error {
+	switch intact, err := w.loop.poller.Intact(w.key); {
+	case err != nil:
+		return err
+	case intact:
+		return ErrWatched
+	}
+	return w.close()
 }
 
 func watchError(fd int, err error) error {
@@ -106,11 +126,19 @@ func watchError(fd int, err error) error {
 }
 
 // open reports whether w is still watching. It needs the lock.
-func (w *Watcher) open() bool { return w.loop.watches.byFD[w.key.FD] == w }
+func (w *Watcher) open() bool { return w.loop.watches.byFD.Get(w.key.FD) == w }
 
-// Set replaces what the watcher asks for; with 0, only hang-ups and errors are
-// reported. It returns [ErrClosed] once the watcher or its loop is closed.
+func (w *Watcher) mustBeMade() {
+	if w == nil || w.loop == nil {
+		panic("loop: a Watcher must be made by Watch or WatchConn")
+	}
+}
+
+// Set replaces what the watcher asks for. With 0, only hang-ups and errors are
+// reported, and as if [EdgeTriggered], so a paused watcher does not keep the loop
+// busy. It returns [ErrClosed] once the watcher or its loop is closed.
 func (w *Watcher) Set(ev Events) error {
+	w.mustBeMade()
 	w.loop.watches.mu.Lock()
 	defer w.loop.watches.mu.Unlock()
 	if !w.open() {
@@ -132,6 +160,7 @@ func (w *Watcher) Set(ev Events) error {
 // descriptor's number is in use again. From another goroutine one more call may
 // still start, so close the descriptor itself through [Loop.Post].
 func (w *Watcher) Close() error {
+	w.mustBeMade()
 	w.loop.watches.mu.Lock()
 	defer w.loop.watches.mu.Unlock()
 	return w.close()
@@ -139,23 +168,14 @@ func (w *Watcher) Close() error {
 
 func (w *Watcher) close() error {
 	if w.scope != nil {
-		delete(w.scope.watchers, w)
+		w.scope.watchers.Delete(w)
 	}
 	if !w.open() {
 		return nil
 	}
-	w.loop.watches.remove(w)
+	w.loop.watches.byFD.Delete(w.key.FD)
+	w.loop.watches.count.Add(-1)
 	return watchError(int(w.key.FD), w.loop.poller.Remove(w.key))
-}
-
-func (ws *watches) remove(w *Watcher) {
-	ws.size.Note(len(ws.byFD))
-	delete(ws.byFD, w.key.FD)
-	ws.count.Add(-1)
-	if ws.size.Fallen(len(ws.byFD)) { // a map never shrinks by itself
-		ws.byFD = maps.Collect(maps.All(ws.byFD))
-		ws.size.Reset(len(ws.byFD))
-	}
 }
 
 // serve passes events to their watchers.
@@ -174,7 +194,7 @@ func (l *Loop) serve(events []poller.Event) {
 func (ws *watches) lookup(e poller.Event) (*Watcher, Events) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	w := ws.byFD[e.Key.FD]
+	w := ws.byFD.Get(e.Key.FD)
 	if w == nil || w.key != e.Key || w.scope != nil && w.scope.closed.Load() {
 		return nil, 0
 	}

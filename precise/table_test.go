@@ -85,7 +85,7 @@ func TestEachEntryEndsExactlyOnce(t *testing.T) {
 		ends      atomic.Int32
 		notBefore atomic.Int64
 	}
-	const writers, steps = 4, 20_000
+	const writers, steps = 6, 20_000
 	table := precise.NewTable(func(_ [2]int, e *entry) {
 		if early := e.notBefore.Load() - int64(verge.Now()); early > 0 {
 			t.Errorf("an entry expired %d ns early", early)
@@ -272,7 +272,7 @@ func TestTableSlips(t *testing.T) {
 }
 
 func TestTableMemory(t *testing.T) {
-	const n = 1 << 19
+	const n = 1_000_000
 	before := liveBytes()
 	table := precise.NewTable[uint64, uint64](nil)
 	defer table.Close()
@@ -288,7 +288,7 @@ func TestTableMemory(t *testing.T) {
 			table.Delete(key)
 		}
 	}
-	if kept := liveBytes() - before; kept > peak/20 || table.Len() != n/1000+1 {
+	if kept := liveBytes() - before; kept > peak/20 || table.Len() != n/1000 {
 		t.Errorf("%d survivors keep %d bytes of %d", table.Len(), kept, peak)
 	}
 }

@@ -27,6 +27,7 @@ import (
 	"github.com/verge/verge"
 	"github.com/verge/verge/internal/alarm"
 	"github.com/verge/verge/internal/poller"
+	"github.com/verge/verge/internal/sched"
 )
 
 const (
@@ -35,6 +36,10 @@ const (
 
 	// minSleep is the shortest sleep that costs less than spinning.
 	minSleep = 5 * time.Microsecond
+
+	// maxBusyLead bounds the lead while other goroutines wait for a processor. A
+	// longer spin, as on Windows, would often end in preemption.
+	maxBusyLead = alarm.Lead(100 * time.Microsecond)
 )
 
 // A Config has the settings of a Waiter.
@@ -57,6 +62,8 @@ type Waiter struct {
 	signal   chan struct{} // ends a park
 	blocking atomic.Bool
 
+	standingIn atomic.Bool // a stand-in of yield is in a run queue
+
 	mu          sync.Mutex
 	blocker     poller.Blocker // the poller, or nil if it cannot block or is closed
 	alarm       *alarm.Alarm
@@ -65,8 +72,9 @@ type Waiter struct {
 	advances    int        // how often WakeBy has set the alarm during this park
 
 	blockLead    alarm.Lead
+	density      alarm.Density
 	relay        relay
-	gauge        gauge
+	gauge        sched.Gauge
 	interrupted  bool       // the last sleep was ended within maxBlock, so the next may be
 	runningSince verge.Time // when the scheduler last gave this goroutine a time slice
 	yieldAt      verge.Time // when to look whether others need its processor
@@ -97,10 +105,13 @@ func New(p poller.Poller, c Config) (*Waiter, error) {
 // It reads the clock and then polls, so whatever was ready by the time that it
 // returns is among the events, however long the goroutine was held up.
 func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Event, err error) {
-	began := verge.Now()
+	began, slack := verge.Now(), w.Slack
+	if w.realTime && w.Spin == 0 {
+		slack = max(slack, w.density.Slack(deadline.Sub(began)))
+	}
 	for now = began; ; now = verge.Now() {
 		deadline = min(deadline, verge.Time(w.limit.Load()))
-		p := w.plan(began, now, deadline.Add(w.Slack))
+		p := w.plan(began, now, deadline.Add(slack))
 		switch p.way {
 		case spin:
 			now = w.yield(now, deadline)
@@ -109,10 +120,14 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 		case park:
 			now, err = w.parkAndWatch(p.until, deadline, p.busy)
 		}
+		woken := w.woken.Load()
+		if woken {
+			now = verge.Now() // so that a timer that was due before the Wake is due by now
+		}
 		if n := int(w.Watched.Load()); err == nil && (n > 0 || p.way == block) {
 			events, err = w.poller.Poll(n)
 		}
-		interrupted := len(events) > 0 || w.woken.Load() && w.woken.Swap(false)
+		interrupted := len(events) > 0 || woken && w.woken.Swap(false)
 		if interrupted || err != nil || now >= deadline {
 			if began < deadline {
 				w.interrupted = interrupted && now.Sub(began) < maxBlock
@@ -167,17 +182,21 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 	}
 	brief = brief && w.blocker != nil && now.Sub(w.runningSince) < timeSlice
 
-	var l load
-	if brief || w.Watched.Load() > 0 {
-		l = w.gauge.read()
+	var l sched.Load
+	if brief || w.Watched.Load() > 0 || w.parkLead > maxBusyLead {
+		l = w.gauge.Read()
 	}
-	if brief && l.admitBlocker() {
+	if brief && admitBlocker(l) {
 		return plan{way: block, until: until}
 	}
-	if until = w.ahead(deadline, w.parkLead); until.Sub(now) <= minSleep {
+	lead := w.parkLead
+	if l.Waiting() {
+		lead = min(lead, maxBusyLead)
+	}
+	if until = w.ahead(deadline, lead); until.Sub(now) <= minSleep {
 		return plan{way: spin}
 	}
-	return plan{way: park, until: until, busy: l.waiting}
+	return plan{way: park, until: until, busy: l.Waiting()}
 }
 
 // ahead returns when to wake up for a deadline.
