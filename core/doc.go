@@ -27,7 +27,7 @@
 // lists of blocks in each slot. A slot too large to gather, a crowd, cascades to the
 // level below in paced steps before it is due. Blocks that time cannot tell apart, such
 // as those of a million equal deadlines, overflow into a heap, which orders them by
-// deadline and sequence number. A slab of up to 4,096 timers has no rings, and a gather
+// deadline and sequence number. A slab of up to 16,384 timers has no rings, and a gather
 // reads every bound.
 //
 // # State
@@ -39,18 +39,18 @@
 //	run        the near timers in firing order; each precedes every far timer
 //	horizon    at least every near deadline, and at most floor
 //	span       how far beyond floor the next gather looks; any value is correct
-//	edits      changes to the run since it was made or halved; any value is correct
+//	edits      how many more changes the run may have before it is halved; likewise
 //
 //	floor      at most every bound
 //	stalled    Next has failed to fill the run, and floor is its answer
 //	rings      nil for a small slab; else has every block with far timers but the heap's
 //	cursor     where the rings begin: at most clock, every bound and every near deadline
 //	cascadeAt  when to cascade next: before every crowd's start, or else at most clock
-//	heap       its blocks are at the exact deadline of their first far timer
+//	heap       its blocks are at the deadline and sequence number of their first far timer
 //
 //	Header.Far    the block's lanes that hold far timers
-//	Header.Bound  at most their deadlines; never if there are none, and in the heap,
-//	              which sends every change to such a block down the slow path
+//	Header.Bound  at most their deadlines. It is never in the heap, which sends every
+//	              change there down the slow path, and with rings if Far is empty
 //	Link          the block's place in a slot's list, or in the heap
 //
 // The other fields of a Queue are scratch space for a gather, and a count for tests.
@@ -58,6 +58,6 @@
 // # Files
 //
 // Each uses only those before it. The parts: geometry, bitmap, kernels, rings, heap,
-// run, sort. Moving timers and blocks among them: queue, cascade, gather. The
-// operations: room, timers, next, pass, verify.
+// run, sort. Moving timers and blocks among them: queue, cascade, collect,
+// gather. The operations: room, timers, next, pass, verify.
 package core

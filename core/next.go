@@ -1,10 +1,6 @@
 package core
 
-import (
-	"math"
-
-	"github.com/verge/verge/alloc"
-)
+import "github.com/verge/verge/alloc"
 
 const (
 	// exactLen is the most timers for which Next is always the earliest deadline.
@@ -18,7 +14,7 @@ const (
 
 // Next returns when the next pass is due. The queue must not be empty.
 func (q *Queue) Next() uint64 {
-	if q.run.empty() {
+	if q.run.empty() && (!q.stalled || q.Len() <= exactLen) {
 		q.lookAhead()
 	}
 	if at := q.lowerBound(); at <= q.cascadeAt || q.Len() <= exactLen {
@@ -34,9 +30,6 @@ func (q *Queue) lookAhead() {
 		q.Earliest()
 		return
 	}
-	if q.stalled {
-		return
-	}
 	for range lookAheadSteps {
 		if !q.advance(lookAheadSlot) || !q.run.empty() {
 			break
@@ -45,18 +38,20 @@ func (q *Queue) lookAhead() {
 	q.stalled = q.run.empty()
 }
 
-// Peek returns the timer that is due at Next and fires first, or zero if there is none.
-func (q *Queue) Peek() alloc.ID {
+// Peek returns the timer that is due at Next and fires first, or else a nil value.
+func (q *Queue) Peek() (alloc.ID, alloc.Value) {
 	if q.Len() == 0 || q.Next() != q.lowerBound() || q.run.empty() {
-		return 0
+		return 0, nil
 	}
-	return q.run.first().id
+	i := q.run.first().index
+	c := q.slab.Chunk(i.Block())
+	return c.ID(i, c.Header(i.Block())), q.slab.Cell(c, i).Value()
 }
 
 // Earliest returns the earliest deadline. The queue must not be empty.
 func (q *Queue) Earliest() uint64 {
 	for q.run.empty() {
-		q.advance(math.MaxUint32)
+		q.advance(anySlot)
 	}
 	return q.run.first().at
 }

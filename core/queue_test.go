@@ -55,11 +55,26 @@ func wantDrain(t *testing.T, q *Queue, want []alloc.ID) {
 }
 
 func TestScatteredTiesFireInTheOrderScheduled(t *testing.T) {
-	for _, blocks := range []int{1, 2, 20, ringless, ringless + 1, slotLen, 2 * slotLen} {
+	for _, blocks := range []int{1, 2, 20, 200, ringless, ringless + 1, 2 * slotLen} {
 		for _, at := range []uint64{0, 1000, 1e9, never} {
 			q, ids := shuffledTies(blocks*alloc.BlockLen, at)
 			wantDrain(t, q, ids)
 		}
+	}
+}
+
+// Halving the run returns timers to blocks that are in the heap under later ties.
+func TestTiesReturnedFromTheRunKeepTheirPlaces(t *testing.T) {
+	q, ids := shuffledTies(40*alloc.BlockLen, 1000)
+	for q.Len() > 0 {
+		q.Earliest()
+		q.retreat(1)
+		verify(t, q)
+		if id, _ := q.Peek(); id != ids[0] {
+			t.Fatalf("the first of %d ties is %#x, want %#x", q.Len(), id, ids[0])
+		}
+		q.Cancel(ids[0])
+		ids = ids[1:]
 	}
 }
 
