@@ -38,6 +38,7 @@ var (
 
 var suites = []measure.Suite{
 	wheel.Steady(), wheel.Sparse(), wheel.Hard(), wheel.Pauses(), wheel.Memory(), wheel.Payloads(),
+	wheel.Small(), wheel.Operations(),
 	realtime.Timers(), realtime.Firing(), realtime.Posts(), realtime.Leases(),
 	realtime.Descriptors(), realtime.Lateness(), realtime.Load(),
 	realtime.Busy(), realtime.BusyReads(), realtime.Repeats(), realtime.Echo(),
