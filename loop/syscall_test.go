@@ -47,6 +47,8 @@ func (f *fault) mayPassUnreported() bool {
 		return f.errno == unix.EBADF || f.errno == unix.EPERM
 	case "write": // a wake-up that the loop turned out not to need
 		return true
+	case "poll", "ppoll": // a probe, whose failure just makes the loop look for itself
+		return true
 	}
 	return false
 }

@@ -80,8 +80,10 @@ func (t *Timer) owner() *owner {
 // prefetch fetches both ends of t, which may be in different cache lines. Among a million
 // timers, that nearly halves the time of a Reset.
 func (t *Timer) prefetch() {
-	prefetch.Line(t)
-	prefetch.Line(&t.entry.Value.owner)
+	if t != nil { // else the compiler checks for nil with a load, which waits for the miss
+		prefetch.Line(t)
+		prefetch.Line(&t.entry.Value.owner)
+	}
 }
 
 func (t *Timer) after(d time.Duration) *Timer {
