@@ -394,3 +394,18 @@ func TestDeadlineIsKnownWhileATimerIsArmed(t *testing.T) {
 		want(timer, 0, false)
 	})
 }
+
+func TestAResetToAnEarlierDeadlineWakesALoopWithManyTimers(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, l *loop.Loop) {
+		for range 20_000 {
+			l.AfterFunc(day, nop)
+		}
+		fired := make(chan time.Time, 1)
+		timer := l.AfterFunc(time.Hour, func() { fired <- time.Now() })
+		pass(time.Minute)
+		began := time.Now()
+		timer.Reset(100 * ms)
+		timer.Reset(97 * ms)
+		wantEqual(t, "the delay", (<-fired).Sub(began), 97*ms)
+	})
+}

@@ -9,7 +9,7 @@ import (
 // An Entry is one timer. The zero Entry is stopped.
 type Entry[T any] struct {
 	state atomic.Uint64
-	filed atomic.Int64 // while it is lazy, when its node is due
+	floor atomic.Int64 // while it is lazy, the earliest deadline that TryReset may set
 	node  verge.ID     // its node in the wheel; once collected, the deadline that it had
 	Value T
 }

@@ -17,27 +17,30 @@ const (
 	smallQueue = 2048                  // refiling all of these delays nobody much
 )
 
-// TryReset gives e a new deadline without a lock, which it can if e is lazy and its node
-// is due no later. If it reports false it has done nothing, and the caller must use Arm.
-// The origin is that of the entry's queue, which must not be closed.
+// TryReset gives e a new deadline without a lock, which it can if e is lazy and the deadline
+// is not before its floor. If it reports false it has done nothing, and the caller must use
+// Arm. The origin is that of the entry's queue, which must not be closed.
+//
+// TryReset moves no node and wakes nobody. So the floor is a time by which the node is due,
+// and by which the queue's owner will have called Collect.
 func (e *Entry[T]) TryReset(origin, at verge.Time) bool {
 	old, next := e.load(), stateFor(origin, at)|lazy
-	if !old.isLazy() || e.filedAfter(at) || !e.change(old, next) {
+	if !old.isLazy() || e.belowFloor(at) || !e.change(old, next) {
 		return false
 	}
-	// The node may have been refiled meanwhile, for the old deadline, so the change must be
-	// undone. If that fails, whoever has changed the state since has seen to the node.
-	return !e.filedAfter(at) || !e.change(next, old)
+	// If the floor has risen meanwhile, the node was refiled for the old deadline, so undo the
+	// change. If that fails, a later call has replaced the deadline, or the entry has fired.
+	return !e.belowFloor(at) || !e.change(next, old)
 }
 
-func (e *Entry[T]) filedAfter(at verge.Time) bool { return verge.Time(e.filed.Load()) > at }
+func (e *Entry[T]) belowFloor(at verge.Time) bool { return at < verge.Time(e.floor.Load()) }
 
 // makeLazy gives e a deadline that TryReset can change, and returns when its node must be due.
+// The node may be due sooner, but the floor is the deadline: the caller wakes the owner only for that.
 func (q *Queue[T]) makeLazy(e *Entry[T], now, at verge.Time) verge.Time {
-	to := q.ahead(now, at)
-	e.filed.Store(int64(to))
+	e.floor.Store(int64(at))
 	e.state.Store(uint64(stateFor(q.origin, at) | lazy))
-	return to
+	return q.ahead(now, at)
 }
 
 func (q *Queue[T]) window() time.Duration {
@@ -66,9 +69,9 @@ func (q *Queue[T]) refile(e *Entry[T], at verge.Time) verge.Time {
 		case deadline <= at:
 			return at
 		case deadline.Sub(at) > 3*q.window():
-			// TryReset writes the state and then reads filed, so one of the two sees the other.
+			// TryReset writes the state and then reads the floor, so one of the two sees the other.
 			to := q.ahead(at, deadline)
-			if e.filed.Store(int64(to)); e.load() == s {
+			if e.floor.Store(int64(to)); e.load() == s {
 				return to
 			}
 		case e.change(s, s&^lazy):
