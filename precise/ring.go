@@ -14,6 +14,10 @@ const (
 	// does not cost a system call each.
 	minGap = 10 * time.Microsecond
 
+	// minLead keeps a ring ahead of the runtime timer that its wake-up is for. Of two timers
+	// that fire together, the later one's goroutine runs first.
+	minLead = 5 * time.Microsecond
+
 	// overdue is how late a ring must be for its goroutine to count as stuck in a run queue.
 	overdue = time.Millisecond
 )
@@ -25,10 +29,27 @@ func (s *shard) wakeFor(now, deadline verge.Time) {
 	}
 }
 
+// wakeForFunc is wakeFor for a func, which also gets the alarm's backup. Wake-ups get none:
+// it would fire just after the timers that they are for, and push the goroutines of those
+// to the back of the run queue.
+func (s *shard) wakeForFunc(now, deadline verge.Time) {
+	if deadline < s.backedUp && !alarm.FakeClock() {
+		s.backUp(timerq.WakeTime(now, deadline))
+	}
+	s.wakeFor(now, deadline)
+}
+
+func (s *shard) backUp(deadline verge.Time) {
+	if deadline != never || s.backedUp != never {
+		s.alarm.BackUp(deadline)
+	}
+	s.backedUp = deadline
+}
+
 func (s *shard) advanceAlarm(now, deadline verge.Time) {
 	// In a bubble, the alarm's timers would be set by the wrong clock.
 	if !alarm.FakeClock() {
-		s.setAlarm(now, max(min(timerq.WakeTime(now, deadline), s.due), now), time.Duration(s.lead))
+		s.setAlarm(now, max(min(timerq.WakeTime(now, deadline), s.due), now), s.leadTime())
 	}
 }
 
@@ -48,6 +69,8 @@ func (s *shard) setAlarm(now, due verge.Time, lead time.Duration) {
 	s.slept = s.ringsAt > now
 	s.alarm.Set(s.ringsAt)
 }
+
+func (s *shard) leadTime() time.Duration { return max(time.Duration(s.lead), minLead) }
 
 // next returns when the shard needs its alarm to ring.
 func (s *shard) next(now verge.Time) verge.Time {
@@ -112,7 +135,8 @@ func (s *shard) collect(now verge.Time, due []func()) (_ []func(), behind bool) 
 	s.shrink(now)
 
 	s.sharedDue.Store(0)
-	next, lead := s.next(now), time.Duration(s.lead)
+	s.backUp(s.funcs.Next(now))
+	next, lead := s.next(now), s.leadTime()
 	switch slack := s.density.Slack(next.Sub(now)); {
 	case next <= now:
 		s.setAlarm(now, now, 0)

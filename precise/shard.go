@@ -37,6 +37,7 @@ type shard struct {
 	collected []timerq.Due[func()] // scratch space
 	due       verge.Time           // the deadline that the alarm is set for, or never
 	sharedDue atomic.Int64         // due, for readers without the lock; 0 while it is being worked out
+	backedUp  verge.Time           // the deadline that the alarm's backup is set for, or never
 	ringsAt   verge.Time           // that, less any lead
 	slept     bool                 // ringsAt was in the future when the alarm was set
 	shrinkAt  verge.Time
@@ -69,7 +70,7 @@ func (s *shard) admit(now verge.Time) bool {
 func (s *shard) init(now verge.Time) {
 	s.funcs.Init(origin, true)
 	s.wakeUps, s.alarm = verge.New[wakeUp](now), alarm.New(s.ring)
-	s.due, s.shrinkAt = never, never
+	s.due, s.backedUp, s.shrinkAt = never, never, never
 }
 
 func (s *shard) disarm(e *funcEntry) (wasArmed bool) {

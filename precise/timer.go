@@ -85,7 +85,7 @@ func (t *Timer) startFunc(d time.Duration, f func()) {
 	e.Value, t.own.Value, t.borrowed = f, f, e
 	at := now.Add(max(d, 0))
 	s.funcs.Arm(e, now, at)
-	s.wakeFor(now, at)
+	s.wakeForFunc(now, at)
 	if s.funcs.Len()%spreadEvery == 0 {
 		chooseAnother()
 	}
@@ -146,7 +146,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 	} else {
 		wasArmed = s.funcs.Arm(&t.own, now, at)
 	}
-	s.wakeFor(now, at)
+	s.wakeForFunc(now, at)
 	s.mu.Unlock()
 	return wasArmed
 }

@@ -52,21 +52,27 @@ func (a *Alarm) Open() (err error) {
 	return err
 }
 
-// Set makes the alarm ring at the given time, and not at any that was set before.
+// Set makes the alarm ring at the given time, and not at any that was set before. It
+// leaves the backup as it is.
 func (a *Alarm) Set(at verge.Time) {
-	if d := a.setRuntimeTimers(at); a.kernel != nil && d > 0 {
+	if d := a.setRuntimeTimer(at); a.kernel != nil && d > 0 {
 		a.kernel.set(d) // second, so that the runtime's timer is due when this one rings
 	}
 }
 
 // SetBusy is Set for a process whose runtime will not be idle. It makes no system call.
-func (a *Alarm) SetBusy(at verge.Time) { a.setRuntimeTimers(at) }
+func (a *Alarm) SetBusy(at verge.Time) { a.setRuntimeTimer(at) }
 
-func (a *Alarm) setRuntimeTimers(at verge.Time) time.Duration {
+func (a *Alarm) setRuntimeTimer(at verge.Time) time.Duration {
 	d := a.leeway.step(max(at.Sub(verge.Now()), 0))
 	a.timer.Reset(d)
-	a.backup.Reset(max(d+backupDelay, d)) // the sum can overflow
 	return d
+}
+
+// BackUp makes the alarm ring again a little after the given time.
+func (a *Alarm) BackUp(at verge.Time) {
+	now := verge.Now()
+	a.backup.Reset(max(at, now).Add(backupDelay).Sub(now))
 }
 
 // Stop cancels the ringing. The kernel timer is left to run out, which is cheaper.

@@ -26,6 +26,7 @@ func TestRingsAtTheLatestTimeSetAndOnceMore(t *testing.T) {
 		start := verge.Now()
 		a.Set(start.Add(ms))
 		a.Set(start.Add(time.Second))
+		a.BackUp(start.Add(time.Second))
 		time.Sleep(2 * time.Hour)
 		synctest.Wait()
 		close(c)

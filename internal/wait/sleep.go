@@ -54,6 +54,7 @@ func (w *Waiter) park(until, deadline verge.Time) verge.Time {
 	}
 	if w.parkedUntil, w.advances = until, 0; until != poller.Forever {
 		w.alarm.Set(until)
+		w.alarm.BackUp(until)
 	}
 	w.mu.Unlock()
 	<-w.signal

@@ -39,6 +39,7 @@ func (w *Waiter) WakeBy(deadline verge.Time) {
 		w.advances++
 		w.parkedUntil = until
 		w.alarm.Set(until)
+		w.alarm.BackUp(until)
 	default:
 		w.unpark()
 	}
