@@ -148,8 +148,7 @@ var parityCases = map[string]func(api, *transcript){
 	},
 	"a ticker drops ticks, and has no stale one": func(a api, tr *transcript) {
 		t, c := a.newTicker(200 * us)
-		first, second := <-c, <-c
-		tr.say(second.Before(first), len(c), cap(c))
+		tr.say((<-c).IsZero(), (<-c).IsZero(), len(c), cap(c))
 		a.sleep(2 * ms)
 		t.Stop()
 		tr.say(ready(c))

@@ -65,9 +65,11 @@ func TestTableAgreesWithAModel(t *testing.T) {
 				}
 				mu.Unlock()
 			}
+			mu.Lock()
 			if !maps.EqualFunc(maps.Collect(table.All()), model, func(v int, e entry) bool { return v == e.value }) {
 				t.Errorf("seed %d: All differs from the model", seed)
 			}
+			mu.Unlock()
 			time.Sleep(time.Hour)
 			mu.Lock()
 			defer mu.Unlock()
