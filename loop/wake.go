@@ -8,7 +8,7 @@ import (
 
 const (
 	never = timerq.Never
-	asap  = timerq.Now
+	asap  = timerq.ASAP
 	awake = int64(asap) // in sleepUntil: no deadline is earlier, so none wakes the loop
 )
 
@@ -43,7 +43,7 @@ func (l *Loop) prepareToSleep(now verge.Time) verge.Time {
 
 	l.timers.mu.Lock()
 	deadline = min(deadline, l.timers.next(now))
-	// What the last turn's budget left behind gets no slack.
+	// A deadline that was due by the last turn was left over by its budget, and gets no slack.
 	sleeps := deadline > l.TurnStart() && deadline.Add(l.slack) > now
 	if sleeps {
 		l.sleepUntil.Store(int64(deadline))

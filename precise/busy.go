@@ -33,8 +33,8 @@ var busy struct {
 // busyUntil returns the time up to which the process counts as busy.
 func busyUntil() verge.Time { return verge.Time(busy.until.Load()) }
 
-// busyThrough reports whether the process counts as busy from now to a deadline. It
-// takes over the sampling from the alarms, which then need not ring at all.
+// busyThrough reports whether the process counts as busy from now to a deadline. In a
+// busy process it samples the scheduler too, as there may then be no alarm to do so.
 func busyThrough(now, deadline verge.Time) bool {
 	if now >= busyUntil() {
 		return false
@@ -43,6 +43,7 @@ func busyThrough(now, deadline verge.Time) bool {
 	return deadline < busyUntil()
 }
 
+// sampleScheduler takes a sample if one is due, and extends the busy period by what it shows.
 func sampleScheduler(now verge.Time) {
 	if now < verge.Time(busy.nextSample.Load()) || !busy.mu.TryLock() {
 		return
@@ -56,8 +57,8 @@ func sampleScheduler(now verge.Time) {
 // A busyScore goes up for each sample with long run queues, and down for any other.
 type busyScore int
 
-// observe returns for how long a sample shows the process to be busy. That is not at
-// all up to a threshold, and then twice as long with each point.
+// observe returns for how long a sample shows the process to be busy. That is 0 while
+// the score is below a threshold, and from there on doubles with each point.
 func (s *busyScore) observe(load sched.Load) time.Duration {
 	const threshold, highest = 8, 16
 	if load.Runnable <= 2*load.Procs+2 {

@@ -15,7 +15,7 @@ func WithTimeout(parent context.Context, d time.Duration) (context.Context, cont
 
 // WithTimeoutCause is [context.WithTimeoutCause], with a precise deadline.
 func WithTimeoutCause(parent context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
-	if stdclock.Coarse { // verge.At would give the end of the tick
+	if stdclock.Coarse { // verge.At would round up to the end of the clock's tick
 		ctx, cancel := context.WithTimeoutCause(parent, stdclock.Pad(d), cause)
 		return ctx, withWakeUp(cancel, verge.Now(), d)
 	}

@@ -31,7 +31,7 @@ func (x *index) after(slot int) int {
 	return slot
 }
 
-// matches returns the slots that have a hash.
+// matches returns the slots that have the given hash.
 func (x *index) matches(hash uint32) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		if x.len == 0 {
@@ -45,7 +45,7 @@ func (x *index) matches(hash uint32) iter.Seq[int] {
 	}
 }
 
-// add keeps between a half and three quarters of a growing index full.
+// add inserts an ID. An index that would be over three quarters full grows to be half full.
 func (x *index) add(hash uint32, id verge.ID) {
 	if x.len++; x.len > len(x.slots)/4*3 {
 		old := x.slots
@@ -67,7 +67,8 @@ func (x *index) place(s indexSlot) {
 	x.slots[i] = s
 }
 
-// remove empties a slot, and moves back those whose search passed through it.
+// remove empties a slot. It leaves no tombstone: later slots whose search passes through
+// the gap move back to fill it.
 func (x *index) remove(gap int) {
 	for i := x.after(gap); x.id(i) != 0; i = x.after(i) {
 		if x.distance(x.home(x.slots[i].hash), i) >= x.distance(gap, i) {

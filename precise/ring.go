@@ -18,20 +18,22 @@ const (
 	overdue = time.Millisecond
 )
 
-// wakeFor makes the alarm ring in time for a deadline that has just been set.
+// wakeFor makes the alarm ring in time for a deadline that has just been set. If a ring is
+// overdue, it starts another.
 func (s *shard) wakeFor(now, deadline verge.Time) {
 	if deadline < s.due || now-verge.Time(overdue) > s.due {
-		s.advanceAlarm(now, deadline)
+		s.bringAlarmForward(now, deadline)
 	}
 }
 
-func (s *shard) advanceAlarm(now, deadline verge.Time) {
+func (s *shard) bringAlarmForward(now, deadline verge.Time) {
 	// In a bubble, the alarm's timers would be set by the wrong clock.
 	if !alarm.FakeClock() {
 		s.setAlarm(now, max(min(timerq.WakeTime(now, deadline), s.due), now), time.Duration(s.lead))
 	}
 }
 
+// setAlarm sets the alarm for a deadline, to ring lead before it unless the process is busy.
 func (s *shard) setAlarm(now, due verge.Time, lead time.Duration) {
 	s.due = due
 	if s.sharedDue.Store(int64(due)); due == never {
@@ -60,21 +62,21 @@ var funcBuffers = sync.Pool{New: func() any { return new([]func()) }}
 // funcs that are due, and sets the alarm again.
 func (s *shard) ring() {
 	buffer := funcBuffers.Get().(*[]func())
-	due, behind := s.collect(s.spin(), (*buffer)[:0])
+	funcs, behind := s.takeDue(s.spin(), (*buffer)[:0])
 
 	var last func()
-	for i, f := range due {
-		if i == len(due)-1 && !behind {
+	for i, f := range funcs {
+		if i == len(funcs)-1 && !behind {
 			last = f
 		} else {
 			go f()
 		}
 	}
-	clear(due)
-	*buffer = due
+	clear(funcs)
+	*buffer = funcs
 	funcBuffers.Put(buffer)
-	if len(due) > 0 && !behind {
-		last() // nothing else needs this goroutine
+	if len(funcs) > 0 && !behind {
+		last() // this goroutine has nothing else to do, so it serves as that func's own
 	}
 }
 
@@ -97,30 +99,31 @@ func (s *shard) spin() verge.Time {
 	return now
 }
 
-// collect appends the funcs to start to due, sets the alarm, and reports whether more
-// are due already. It takes the lock itself.
-func (s *shard) collect(now verge.Time, due []func()) (_ []func(), behind bool) {
+// takeDue appends the funcs that are due to funcs, expires wake-ups and sets the alarm. It
+// reports whether more work is due already. It takes the lock itself.
+func (s *shard) takeDue(now verge.Time, funcs []func()) (_ []func(), behind bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.collected = s.funcs.Collect(now, s.collected[:0])
 	for _, d := range s.collected {
-		d.Entry.Claim()
-		due = append(due, d.Entry.Value)
+		d.Entry.Claim() // cannot fail, as the lock has been held since Collect
+		funcs = append(funcs, d.Entry.Value)
 	}
 	clear(s.collected)
-	s.passWakeUps(now, max(now, busyUntil()))
+	s.expireWakeUps(now, max(now, busyUntil()))
 	s.shrink(now)
 
-	s.sharedDue.Store(0)
+	s.sharedDue.Store(0) // see addWakeUp
 	next, lead := s.next(now), time.Duration(s.lead)
 	switch slack := s.density.Slack(next.Sub(now)); {
 	case next <= now:
 		s.setAlarm(now, now, 0)
-		return due, true
-	case slack > 0 || next.Sub(now) < 2*lead+minGap: // with a lead, the shard would spin from one to the next
+		return funcs, true
+	case slack > 0 || next.Sub(now) < 2*lead+minGap:
+		// No lead, or the shard would spin all the way from one deadline to the next.
 		s.setAlarm(now, max(next.Add(slack), now.Add(minGap)), 0)
 	default:
 		s.setAlarm(now, next, lead)
 	}
-	return due, false
+	return funcs, false
 }

@@ -17,18 +17,20 @@ const (
 )
 
 // A shard has some of the program's timers, and an alarm for the earliest. Its
-// methods need its lock, unless they say otherwise. The zero shard is ready for admit.
+// methods need its lock, unless they say otherwise. The first call of onRealClock
+// initializes it.
 type shard struct {
 	funcs timerq.Queue[func()] // the timers of AfterFunc
 	mu    sync.Mutex
-	spare *funcEntry // a stopped one, for the next call of AfterFunc
+	spare *funcEntry // a stopped entry, for the next call of AfterFunc to borrow
 
-	lastReading verge.Time // see admit
-	streak      int
+	lastReading verge.Time // the latest real time given to onRealClock
+	streak      int        // how many of those in a row came just after the one before
 
+	// The wake-ups, for timers that are the runtime's own, are in the slots or else in the wheel.
 	slots       wakeUpSlots
-	wakeUps     *verge.Wheel[wakeUp] // for timers that are the runtime's own
-	wakeUpsFrom verge.Time           // no wake-up rings the alarm before this
+	wakeUps     *verge.Wheel[wakeUp]
+	wakeUpsFrom verge.Time // no wake-up rings the alarm before this; see maxCharge
 	wakeUpsSize highwater.Mark
 
 	alarm     *alarm.Alarm
@@ -36,20 +38,20 @@ type shard struct {
 	density   alarm.Density
 	collected []timerq.Due[func()] // scratch space
 	due       verge.Time           // the deadline that the alarm is set for, or never
-	sharedDue atomic.Int64         // due, for readers without the lock; 0 while it is being worked out
-	ringsAt   verge.Time           // that, less any lead
-	slept     bool                 // ringsAt was in the future when the alarm was set
-	shrinkAt  verge.Time
+	sharedDue atomic.Int64         // due, for readers without the lock; 0 while takeDue works it out
+	ringsAt   verge.Time           // due, less any lead
+	slept     bool                 // ringsAt was still ahead when the alarm was set, so the ring measures the lead
+	shrinkAt  verge.Time           // when to give memory back, or never
 
 	_ [64]byte // keeps the next shard off this one's cache lines
 }
 
-// admit reports whether now, which the caller has just read, is by the real clock
-// and not by a testing/synctest bubble's. If so, the shard is ready for use.
+// onRealClock reports whether now, which the caller has just read, is by the real clock
+// and not by a testing/synctest bubble's. If so, it leaves the shard initialized.
 //
-// Asking costs as much as all the rest of arming a timer. So in a long run of readings
-// that each come just after the last, the next such reading is taken to be real.
-func (s *shard) admit(now verge.Time) bool {
+// alarm.FakeClock costs as much as all the rest of arming a timer. So after a long run of
+// real readings, each just after the last, another such reading is taken to be real.
+func (s *shard) onRealClock(now verge.Time) bool {
 	const closeGap, longRun = 2 * time.Microsecond, 64
 	if gap := now - s.lastReading; gap <= 0 || gap > verge.Time(closeGap) {
 		s.streak = 0
@@ -72,6 +74,8 @@ func (s *shard) init(now verge.Time) {
 	s.due, s.shrinkAt = never, never
 }
 
+// disarm stops e and reports whether it was armed. It plans a shrink if that leaves memory
+// to give back.
 func (s *shard) disarm(e *funcEntry) (wasArmed bool) {
 	wasArmed = s.funcs.Disarm(e)
 	if s.shrinkAt == never && s.funcs.Oversized() && !alarm.FakeClock() {

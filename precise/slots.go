@@ -6,9 +6,9 @@ import (
 	"github.com/verge/verge"
 )
 
-// wakeUpSlots holds a few wake-ups, each as just its time, in a slot chosen by a hash of
-// that. Most wake-ups are cancelled, and here adding and cancelling take no lock, which
-// saves half of what a wake-up costs. Zero is an empty slot.
+// wakeUpSlots holds a few wake-ups. Each is stored as its time alone, in a slot chosen by a
+// hash of that time, and zero is an empty slot. Most wake-ups are cancelled before they are
+// due, and here adding and cancelling take no lock, which halves their cost.
 type wakeUpSlots [16]atomic.Int64
 
 func (ws *wakeUpSlots) slot(at verge.Time) *atomic.Int64 {
@@ -20,7 +20,7 @@ func (ws *wakeUpSlots) add(at verge.Time) bool { return ws.slot(at).CompareAndSw
 
 func (ws *wakeUpSlots) cancel(at verge.Time) { ws.slot(at).CompareAndSwap(int64(at), 0) }
 
-// earliest returns never if there is none.
+// earliest returns the time of the first wake-up, or never.
 func (ws *wakeUpSlots) earliest() verge.Time {
 	earliest := never
 	for i := range ws {
@@ -31,8 +31,8 @@ func (ws *wakeUpSlots) earliest() verge.Time {
 	return earliest
 }
 
-// pass removes those that are due by a time.
-func (ws *wakeUpSlots) pass(by verge.Time) {
+// expire removes the wake-ups that are due by a time.
+func (ws *wakeUpSlots) expire(by verge.Time) {
 	for i := range ws {
 		if at := verge.Time(ws[i].Load()); at != 0 && at <= by {
 			ws.cancel(at)

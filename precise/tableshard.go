@@ -17,18 +17,22 @@ type tableShard[K comparable, V any] struct {
 	mu    sync.Mutex
 	index index
 	wheel *verge.Wheel[pair[K, V]] // nil until the first entry, and once closed
-	due   verge.Time               // the timer's deadline, or never; timerq.Now while entries are expiring
+	due   verge.Time               // the timer's deadline, or never, or expiring
 
 	timer     *Timer
 	clock     verge.Time // the wheel's
-	fakeClock bool
+	fakeClock bool       // the wheel and the timer are on a fake clock
 	closed    bool
 
 	seed   maphash.Seed
 	expire func(K, V)
-	limit  int
+	limit  int      // the most entries
 	_      [64]byte // keeps the next shard off this one's cache lines
 }
+
+// expiring is a shard's due while run is under way. No deadline is earlier, so wakeFor then
+// leaves the timer alone, and run sets it at the end.
+const expiring = timerq.ASAP
 
 type pair[K comparable, V any] struct {
 	key   K
@@ -60,8 +64,8 @@ func (s *tableShard[K, V]) set(hash uint32, p pair[K, V], now verge.Time, d time
 	if s.closed {
 		return
 	}
-	if s.len() == 0 && s.due != timerq.Now {
-		s.open(now)
+	if s.len() == 0 && s.due != expiring {
+		s.adoptClock(now)
 	}
 	at := s.deadline(now, d)
 	switch slot, _, ok := s.find(hash, p.key); {
@@ -77,9 +81,9 @@ func (s *tableShard[K, V]) set(hash uint32, p pair[K, V], now verge.Time, d time
 	s.wakeFor(now, at)
 }
 
-// open prepares an empty shard for entries by the caller's clock, which may be that
+// adoptClock prepares an empty shard for entries by the caller's clock, which may be that
 // of a testing/synctest bubble.
-func (s *tableShard[K, V]) open(now verge.Time) {
+func (s *tableShard[K, V]) adoptClock(now verge.Time) {
 	fake := alarm.FakeClock()
 	if s.wheel == nil || fake || s.fakeClock {
 		s.wheel, s.clock, s.timer = verge.New[pair[K, V]](now), now, nil
@@ -87,8 +91,9 @@ func (s *tableShard[K, V]) open(now verge.Time) {
 	}
 }
 
+// deadline returns the time d after now. A bubble's clock reads decades before the origin.
 func (s *tableShard[K, V]) deadline(now verge.Time, d time.Duration) verge.Time {
-	if now < 0 && !s.fakeClock {
+	if now < origin && !s.fakeClock {
 		panic("precise: a Table with entries from outside a testing/synctest bubble cannot time others inside it")
 	}
 	return now.Add(max(d, 0))
@@ -106,14 +111,15 @@ func (s *tableShard[K, V]) wakeFor(now, deadline verge.Time) {
 	}
 }
 
-// run is the timer's func. It takes the lock itself, for one entry at a time.
+// run is the timer's func, and expires the entries that are due. It takes the lock itself,
+// for one entry at a time.
 func (s *tableShard[K, V]) run() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.due == timerq.Now || s.due == never { // another call is running, or the timer was stopped too late
+	if s.due == expiring || s.due == never { // another call is running, or the timer was stopped too late
 		return
 	}
-	s.due = timerq.Now
+	s.due = expiring
 	defer func() { // also if expire calls runtime.Goexit
 		if s.due = never; !s.closed {
 			s.wakeFor(verge.Now(), timerq.NextPass(s.wheel))
@@ -123,11 +129,11 @@ func (s *tableShard[K, V]) run() {
 		next := timerq.NextPass(s.wheel)
 		if next > now {
 			if now = verge.Now(); next > now {
-				s.pop(now)
+				s.pop(now) // only moves the clock, as nothing is due
 				return
 			}
 		}
-		s.unlockFor(s.pop(next))
+		s.expireUnlocked(s.pop(next))
 	}
 }
 
@@ -151,8 +157,9 @@ func (s *tableShard[K, V]) pop(clock verge.Time) (p pair[K, V], ok bool) {
 	return p, true
 }
 
-// unlockFor releases the lock for a moment, and for the call of expire if there is one.
-func (s *tableShard[K, V]) unlockFor(p pair[K, V], expired bool) {
+// expireUnlocked calls expire without the lock, if pop found an entry. It releases the lock
+// even if not, so that the wheel's housekeeping holds nobody up.
+func (s *tableShard[K, V]) expireUnlocked(p pair[K, V], expired bool) {
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	if expired {
@@ -181,7 +188,7 @@ func (s *tableShard[K, V]) shrink() {
 }
 
 func (s *tableShard[K, V]) stopTimer() {
-	if s.timer != nil && s.due != timerq.Now && s.due != never {
+	if s.timer != nil && s.due != expiring && s.due != never {
 		s.timer.Stop()
 		s.due = never
 	}

@@ -18,17 +18,18 @@ type Ticker struct {
 	wakeUps *tickerWakeUps
 }
 
-// A tickerWakeUps is a ticker's part in a shard. It must not keep the ticker from
-// being collected, and it ends when the ticker is.
+// A tickerWakeUps keeps a wake-up in a shard for a ticker's next tick. The shard points to
+// it, so it must not keep an abandoned ticker alive: from the first tick on it has no
+// pointer to the ticker, and a cleanup stops it when that is collected.
 type tickerWakeUps struct {
 	shard *shard
 
 	// Guarded by the shard's lock.
-	next verge.ID
+	next verge.ID     // the pending wake-up
 	grid verge.Time   // the wake-ups come whole periods after this
-	std  *time.Ticker // until the first tick, when a cleanup takes over; that costs too much to do sooner
+	std  *time.Ticker // nil once it has the cleanup, which is too costly to add in NewTicker
 
-	stops int // counts calls of stop, each of which cancels a start by holdBack
+	stops int // counts calls of stop, each of which cancels a start by delayStart
 }
 
 // NewTicker returns a ticker that sends the time on its channel once each d, and
@@ -43,7 +44,7 @@ func NewTicker(d time.Duration) *Ticker {
 func (t *Ticker) start(d time.Duration) {
 	t.std = time.NewTicker(d)
 	t.C, t.wakeUps = t.std.C, &tickerWakeUps{shard: chosenShard(), std: t.std}
-	t.holdBack(d)
+	t.delayStart(d)
 	if needsWakeUp(d) {
 		t.wakeUps.restart(d)
 	}
@@ -67,13 +68,14 @@ func (t *Ticker) Reset(d time.Duration) {
 		t.wakeUps.stop()
 	}
 	t.std.Reset(d)
-	t.holdBack(d)
+	t.delayStart(d)
 	t.wakeUps.restart(d)
 }
 
-// holdBack stops a ticker that has just started, if package time's clock lags, and
-// starts it again once that has caught up. Otherwise every tick would be early.
-func (t *Ticker) holdBack(period time.Duration) {
+// delayStart stops a ticker that has just started, if package time's clock is coarse, and
+// starts it again once that clock has caught up with the call. Otherwise every tick
+// would be early.
+func (t *Ticker) delayStart(period time.Duration) {
 	if !stdclock.Coarse || alarm.FakeClock() {
 		return
 	}

@@ -12,11 +12,11 @@ import (
 // A Timer is a single event, as a [time.Timer] is. Make one with [NewTimer] or
 // [AfterFunc].
 type Timer struct {
-	// A func borrows an entry from the shard until it is stopped or reset. Nothing then
-	// points to the Timer, so it can be on its caller's stack. From the first Reset on the
-	// func has the Timer's own entry, which takes one cache miss less to reach.
+	// AfterFunc arms an entry that it borrows from the shard, so the shard has no pointer to
+	// the Timer, which can stay on its caller's stack. The first Stop or Reset returns that
+	// entry. Reset arms the Timer's own, which takes one cache miss less to reach.
 	own      funcEntry
-	borrowed *funcEntry // guarded by the shard's lock
+	borrowed *funcEntry // nil once returned; guarded by the shard's lock
 	shard    *shard
 
 	C <-chan time.Time // receives the time of the event; nil for AfterFunc
@@ -38,7 +38,7 @@ func Sleep(d time.Duration) {
 	if needsWakeUp(d) {
 		now := verge.Now()
 		chosenShard().addWakeUp(now, d)
-		d -= verge.Now().Sub(now) // the wake-up must not come before the runtime's timer
+		d -= verge.Now().Sub(now) // else the runtime's timer would be due only after its wake-up
 	}
 	time.Sleep(d)
 }
@@ -73,7 +73,7 @@ func AfterFunc(d time.Duration, f func()) *Timer {
 func (t *Timer) startFunc(d time.Duration, f func()) {
 	now, s := verge.Now(), chosenShard()
 	s.lockToAdd()
-	if t.shard = s; !s.admit(now) {
+	if t.shard = s; !s.onRealClock(now) {
 		s.mu.Unlock()
 		t.std = time.AfterFunc(d, f)
 		return
@@ -92,8 +92,9 @@ func (t *Timer) startFunc(d time.Duration, f func()) {
 	s.mu.Unlock()
 }
 
-// giveBack stops the borrowed entry and reports whether it was armed. It needs the lock.
-func (t *Timer) giveBack() (wasArmed bool) {
+// returnBorrowed stops the borrowed entry, makes it the shard's spare, and reports whether
+// it was armed. It needs the lock.
+func (t *Timer) returnBorrowed() (wasArmed bool) {
 	e := t.borrowed
 	wasArmed = t.shard.disarm(e)
 	e.Value, t.borrowed, t.shard.spare = nil, nil, e
@@ -114,7 +115,7 @@ func (t *Timer) Stop() bool {
 	t.shard.mu.Lock()
 	var wasArmed bool
 	if t.borrowed != nil {
-		wasArmed = t.giveBack()
+		wasArmed = t.returnBorrowed()
 	} else {
 		wasArmed = t.shard.disarm(&t.own)
 	}
@@ -141,7 +142,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 	s.mu.Lock()
 	var wasArmed bool
 	if t.borrowed != nil {
-		wasArmed = t.giveBack()
+		wasArmed = t.returnBorrowed()
 		s.funcs.ArmLazy(&t.own, now, at)
 	} else {
 		wasArmed = s.funcs.Arm(&t.own, now, at)

@@ -13,7 +13,8 @@ import (
 // because an idle runtime sleeps past it. So the shard's alarm rings when it is due,
 // and the scheduler finds it as the alarm's goroutine ends.
 //
-// A wake-up has no other effect. One that is lost, or is left over, changes no result.
+// A wake-up has no other effect. Without it the timer is as late as package time's, and one
+// that is left over costs only a ring.
 type wakeUp struct {
 	wait   time.Duration  // the timer's delay, or the ticker's period
 	ticker *tickerWakeUps // nil for a timer
@@ -50,15 +51,17 @@ func (r *sharedWakeUpRef) store(ref wakeUpRef) {
 	}
 }
 
-// addWakeUp adds a wake-up for d after now, unless the caller is in a bubble or the
-// process is busy. It takes the lock itself, if it must.
+// addWakeUp adds a wake-up for d after now, unless d needs none, the caller is in a
+// bubble or the process is busy until then. It takes the lock itself, if it must.
 func (s *shard) addWakeUp(now verge.Time, d time.Duration) (ref wakeUpRef) {
 	at := now.Add(d + margin)
 	if !needsWakeUp(d) || now < origin || busyThrough(now, at) {
 		return ref
 	}
 	if s.slots.add(at) {
-		// collect clears sharedDue and then reads the slots, so one of the two sees the other.
+		// A slot will do only if the alarm is yet to ring, and no later than the wake-up. That
+		// ring finds it: takeDue clears sharedDue and then reads the slots, and this does the
+		// reverse, so at least one of the two sees the other.
 		if due := verge.Time(s.sharedDue.Load()); now < due && due <= at {
 			return wakeUpRef{at: at}
 		}
@@ -73,7 +76,7 @@ func (s *shard) addWakeUp(now verge.Time, d time.Duration) (ref wakeUpRef) {
 // setWakeUp replaces a wake-up, if old is not 0, with one for w.wait after now. It
 // returns 0 if that needs none. It needs the lock.
 func (s *shard) setWakeUp(old verge.ID, now verge.Time, w wakeUp) (id verge.ID) {
-	if !needsWakeUp(w.wait) || !s.admit(now) {
+	if !needsWakeUp(w.wait) || !s.onRealClock(now) {
 		if old != 0 {
 			s.wakeUps.Cancel(old)
 		}
@@ -103,9 +106,10 @@ func (s *shard) cancelWakeUp(ref wakeUpRef) {
 }
 
 // Nobody cancels the wake-up of an abandoned timer, so a hot loop around After can
-// leave one for every microsecond. A token bucket limits how often they ring the
-// alarm. A ring costs an eighth of its timer's wait, up to maxCharge, and the bucket
-// holds burstCharge.
+// leave one for every microsecond. A token bucket, counted in time, limits how often
+// wake-ups ring the alarm. A ring that expires any from the wheel is charged an eighth of
+// the shortest of their waits, up to maxCharge. The bucket holds burstCharge, and is
+// empty until wakeUpsFrom.
 const (
 	maxCharge   = 250 * time.Microsecond
 	burstCharge = 16 * maxCharge
@@ -116,10 +120,10 @@ func (s *shard) nextWakeUp() verge.Time {
 	return max(min(s.slots.earliest(), timerq.NextPass(s.wakeUps)), s.wakeUpsFrom)
 }
 
-// passWakeUps removes one budget of the wake-ups that are due by a time, which in a busy
-// process is after now.
-func (s *shard) passWakeUps(now, by verge.Time) {
-	s.slots.pass(by)
+// expireWakeUps removes one budget of the wake-ups that are due by a time, which in a busy
+// process is after now, and charges the token bucket.
+func (s *shard) expireWakeUps(now, by verge.Time) {
+	s.slots.expire(by)
 	s.wakeUpsSize.Note(s.wakeUps.Len())
 	b, charge := budget.Start(true), time.Duration(0)
 	if timerq.NextPass(s.wakeUps) <= by {
@@ -131,7 +135,7 @@ func (s *shard) passWakeUps(now, by verge.Time) {
 		}
 		return true
 	})
-	if charge > 0 && b.Lasts() { // else more are due, which must not pile up
+	if charge > 0 && b.Lasts() { // if the budget ran out, more are due, and must not be held back
 		s.wakeUpsFrom = min(max(s.wakeUpsFrom, now.Add(-burstCharge)), now).Add(charge)
 	}
 }

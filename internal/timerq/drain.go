@@ -9,7 +9,7 @@ import (
 
 // The two ends of time, as deadlines.
 const (
-	Now   = verge.Time(math.MinInt64) // has always passed
+	ASAP  = verge.Time(math.MinInt64) // has always passed
 	Never = verge.Time(math.MaxInt64)
 )
 
@@ -21,9 +21,9 @@ func NextPass[T any](w *verge.Wheel[T]) verge.Time {
 	return Never
 }
 
-// Drain passes the timers of w that are due by now to fire, with their deadlines,
-// until fire returns false or the budget is spent. It makes a pass at each time
-// that Next gives, so no pass makes a long pause. It returns the time of the last.
+// Drain calls fire for the timers of w that are due by now, until fire returns false
+// or the budget is spent. It makes a pass at each time that Next gives, so no pass makes
+// a long pause. It gives fire the time of the current pass, and returns that of the last.
 func Drain[T any](w *verge.Wheel[T], now verge.Time, b *budget.Budget, fire func(verge.Time, verge.ID, T) bool) verge.Time {
 	for {
 		at, fired := min(NextPass(w), now), false

@@ -21,10 +21,10 @@ type Entry[T any] struct {
 //
 // An entry goes round these states, and Arm and Disarm take it out of any:
 //
-//	stopped -> deadline -> collected -> stopped
-//	                                 -> running -> deadline
+//	stopped -Arm-> deadline -Collect-> collected -Claim-> stopped
+//	                                             -Run---> running -Arm-> deadline
 //
-// Two changes need no lock: TryReset, and Claim.
+// Only TryReset and Claim change a state without the queue's lock.
 type state uint64
 
 const (
@@ -32,7 +32,7 @@ const (
 	collected       // out of the wheel, and about to be called
 	running         // in its callback, and to be armed afterwards
 
-	lazy          state = 1 // the node may be due before the entry is
+	lazy          state = 1 // the node may be due before the entry is, and TryReset may change the deadline
 	firstDeadline state = 2 << 1
 	lastOffset          = 1<<63 - 3 // stands for Never
 )
@@ -46,8 +46,8 @@ func (e *Entry[T]) change(from, to state) bool {
 	return e.state.CompareAndSwap(uint64(from), uint64(to))
 }
 
-// Claim stops a collected entry, and reports false if somebody has armed or
-// disarmed it since. It needs no lock.
+// Claim takes the right to fire a collected entry, and leaves it stopped. It reports
+// false if somebody has armed or disarmed it since Collect. It needs no lock.
 func (e *Entry[T]) Claim() bool { return e.change(collected, stopped) }
 
 // Collected reports whether e is collected, and has not been claimed, armed or
@@ -60,6 +60,7 @@ func (e *Entry[T]) Run() { e.change(collected, running) }
 // Running reports whether e has not been armed or disarmed since Run.
 func (e *Entry[T]) Running() bool { return e.load() == running }
 
+// stateFor returns the state for a deadline, without the lazy bit.
 func stateFor(origin, at verge.Time) state {
 	return firstDeadline + state(min(uint64(at-origin), lastOffset))<<1
 }

@@ -11,7 +11,7 @@ import (
 // a million nodes came up together, refiling them would delay the timer behind
 // them. So in a large queue each lazy node is filed ahead of its deadline, at a
 // random point in a window wide enough to refile the whole queue in. An entry that
-// turns out to be nearly due stops being lazy.
+// turns out to be due within three windows stops being lazy, and its node is made exact.
 const (
 	refileTime = 200 * time.Nanosecond // a generous allowance for one node
 	smallQueue = 2048                  // refiling all of these delays nobody much
@@ -40,9 +40,10 @@ func (e *Entry[T]) belowFloor(at verge.Time) bool { return at < verge.Time(e.flo
 func (q *Queue[T]) makeLazy(e *Entry[T], now, at verge.Time) verge.Time {
 	e.floor.Store(int64(at))
 	e.state.Store(uint64(stateFor(q.origin, at) | lazy))
-	return q.ahead(now, at)
+	return q.nodeTime(now, at)
 }
 
+// window returns the time allowed for refiling every node, or 0 for a small queue.
 func (q *Queue[T]) window() time.Duration {
 	if n := q.Len(); n > smallQueue {
 		return time.Duration(n) * refileTime
@@ -50,17 +51,17 @@ func (q *Queue[T]) window() time.Duration {
 	return 0
 }
 
-// ahead returns the time at which to file the node of a lazy entry: between one
-// and two windows before its deadline, and in the latter half of the wait.
-func (q *Queue[T]) ahead(now, deadline verge.Time) verge.Time {
+// nodeTime returns when the node of a lazy entry should be due: between one and two
+// windows before its deadline, and in the latter half of the wait.
+func (q *Queue[T]) nodeTime(now, deadline verge.Time) verge.Time {
 	window := min(q.window(), max(deadline.Sub(now), 0)/4)
 	q.jitter += 0x9e3779b97f4a7c15 // steps of the golden ratio spread evenly
 	jitter, _ := bits.Mul64(q.jitter, uint64(window))
 	return deadline - verge.Time(window) - verge.Time(jitter)
 }
 
-// refile returns where a node that is due at the given time belongs. That is the
-// same time if its entry is due then too.
+// refile returns a new time for the node of e, which is due at the given time, or that same
+// time if e is due by then. It updates e to match, and the caller must move the node.
 func (q *Queue[T]) refile(e *Entry[T], at verge.Time) verge.Time {
 	for {
 		s := e.load()
@@ -69,8 +70,9 @@ func (q *Queue[T]) refile(e *Entry[T], at verge.Time) verge.Time {
 		case deadline <= at:
 			return at
 		case deadline.Sub(at) > 3*q.window():
-			// TryReset writes the state and then reads the floor, so one of the two sees the other.
-			to := q.ahead(at, deadline)
+			// This writes the floor and then reads the state. TryReset does the reverse, so at
+			// least one of the two sees the other.
+			to := q.nodeTime(at, deadline)
 			if e.floor.Store(int64(to)); e.load() == s {
 				return to
 			}

@@ -1,6 +1,7 @@
 // Package timerq is the queue of timers behind loop.Timer and precise.AfterFunc.
-// It adds three things to a wheel: a handle that can be armed again and again,
-// postponing without a lock, and giving memory back.
+// It adds four things to a wheel: a handle that can be armed again and again (entry.go),
+// resetting without a lock (lazy.go), batching of changes (batch.go), and giving memory
+// back (shrink.go).
 package timerq
 
 import (
@@ -16,23 +17,26 @@ import (
 )
 
 // A Queue holds entries in deadline order. Call Init before use. The caller
-// supplies a lock for every method but Origin and Closed.
+// supplies a lock for every method but Origin and Closed. The queue's owner, a loop or
+// a shard, calls Collect at the time that Next gives, or at any earlier deadline that
+// has been given to Arm or ArmLazy since.
 //
-// Each entry with a deadline has a node in the wheel. A newly armed entry's node is
-// due exactly when the entry is. An entry that is reset becomes lazy: its node may
-// be due sooner, so TryReset has only to change the deadline in the entry. When the
-// node comes up, the queue reads that deadline and files the node again (lazy.go).
+// Each entry with a deadline has a node, which is a timer in the wheel. A newly armed
+// entry's node is due exactly when the entry is. An entry that is armed while it has a
+// deadline becomes lazy: its node may be due sooner, so TryReset has only to change the
+// deadline in the entry. When the node comes due, the queue reads that deadline and
+// refiles the node, that is, schedules it again.
 type Queue[T any] struct {
 	origin   verge.Time // no deadline is before this
 	closed   atomic.Bool
-	realTime bool
+	realTime bool     // false on a fake clock
 	_        [64]byte // the fields above are read without the lock, so they get their own cache line
 
 	wheel  *verge.Wheel[*Entry[T]]
 	clock  verge.Time // the wheel's
 	size   highwater.Mark
 	batch  batch
-	jitter uint64 // see ahead
+	jitter uint64 // see nodeTime
 
 	// While the queue shrinks, the nodes due from frontier on are still in old (shrink.go).
 	old      *verge.Wheel[*Entry[T]]
@@ -82,15 +86,15 @@ func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
 	}
 	if q.old == nil && q.wheel.Len() == 0 && now.Sub(q.clock) > staleClock {
 		q.clock = now
-		for range q.wheel.Expired(now) { // yields nothing, as the wheel is empty
+		for range q.wheel.Expired(now) { // only moves the clock, as the wheel is empty
 		}
 	}
 	q.schedule(e, at)
 	return old != stopped
 }
 
-// ArmLazy is Arm for a stopped entry that is likely to be reset again. It takes any place
-// among its ties.
+// ArmLazy is Arm for a stopped entry that is likely to be reset again, and makes it lazy at
+// once. The entry takes any place among its ties. The queue must not be closed.
 func (q *Queue[T]) ArmLazy(e *Entry[T], now, at verge.Time) { q.schedule(e, q.makeLazy(e, now, at)) }
 
 // Disarm stops e, and reports whether it was armed.
@@ -120,9 +124,9 @@ func (q *Queue[T]) Deadline(e *Entry[T]) (verge.Time, bool) {
 
 func (q *Queue[T]) schedule(e *Entry[T], at verge.Time) { e.node = q.wheelFor(at).Schedule(at, e) }
 
-// WakeTime returns when to wake up for a deadline. That is a while before a distant
-// one: entries armed meanwhile for just after it wake nobody, and the wheel needs
-// time to sort a crowd of them.
+// WakeTime returns when to wake up for a deadline: at a near one, and a while before a
+// distant one. A crowd of entries may be armed meanwhile for just after it, which wakes
+// nobody, and the wheel needs time to sort them.
 func WakeTime(now, deadline verge.Time) verge.Time {
 	const headStart = 125 * time.Millisecond
 	if deadline != Never && deadline.Sub(now) > 2*headStart {
@@ -131,13 +135,13 @@ func WakeTime(now, deadline verge.Time) verge.Time {
 	return deadline
 }
 
-// Next returns when to call Collect, which is Now while there is housekeeping left.
+// Next returns when to call Collect, which is ASAP while there is housekeeping left.
 //
-// It first refiles the lazy nodes of the near future, or the caller would wake for
-// each of them.
+// While the first node is near and its entry has been postponed, Next refiles it, so
+// that the caller does not wake for nothing.
 func (q *Queue[T]) Next(now verge.Time) verge.Time {
 	if q.old != nil {
-		return Now
+		return ASAP
 	}
 	q.flush()
 	for range budget.Units {
@@ -155,7 +159,7 @@ func (q *Queue[T]) Next(now verge.Time) verge.Time {
 		}
 		q.wheel.Reset(node, to)
 	}
-	return Now
+	return ASAP
 }
 
 // Collect appends one budget of the entries that are due by now to due, in order.
@@ -176,9 +180,10 @@ func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 	})
 	q.clock = max(q.clock, reached)
 
+	// A lazy entry may be due later than its node was, and so be out of order or not yet due.
 	kept, inOrder := due[:first], true
 	for _, d := range due[first:] {
-		if deadline, ok := q.collect(d.Entry, reached); ok {
+		if deadline, ok := q.collectOrRefile(d.Entry, reached); ok {
 			kept, inOrder = append(kept, Due[T]{d.Entry, deadline}), inOrder && deadline == d.Deadline
 		}
 	}
@@ -189,9 +194,9 @@ func (q *Queue[T]) Collect(now verge.Time, due []Due[T]) []Due[T] {
 	return kept
 }
 
-// collect is given an entry whose node has come up. It collects the entry if that is due
-// by the given time, and otherwise gives it a new node.
-func (q *Queue[T]) collect(e *Entry[T], by verge.Time) (deadline verge.Time, ok bool) {
+// collectOrRefile is given an entry whose node has left the wheel. It collects the entry if
+// that is due by the given time, and otherwise gives it a new node.
+func (q *Queue[T]) collectOrRefile(e *Entry[T], by verge.Time) (deadline verge.Time, ok bool) {
 	for {
 		s := e.load()
 		if deadline = q.deadlineOf(s); deadline > by {

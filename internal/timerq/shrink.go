@@ -14,11 +14,11 @@ import (
 // to a stopped entry.
 func (q *Queue[T]) Oversized() bool { return len(q.batch.cancels) > 0 || q.size.Fallen(q.Len()) }
 
-// Shrink begins to give that memory back.
+// Shrink lets go of stopped entries, and begins to give that memory back.
 func (q *Queue[T]) Shrink() {
 	if q.flush(); q.old == nil && q.Oversized() {
 		q.size.Reset(q.Len())
-		q.old, q.wheel, q.frontier = q.wheel, verge.New[*Entry[T]](q.clock), Now
+		q.old, q.wheel, q.frontier = q.wheel, verge.New[*Entry[T]](q.clock), ASAP
 	}
 }
 
