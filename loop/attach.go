@@ -68,11 +68,12 @@ type attached[T any] struct {
 	size  highwater.Mark
 
 	// A timer that keeps scheduling itself in the past is always due at the wheel's
-	// clock, and would hold a caller that follows Next there for ever. It shows as
-	// laps: going through the timers due at one time again and again.
+	// clock, so a caller that follows Next would never get past that time. To notice
+	// this, run counts laps: a lap is as many firings at one time as the wheel had
+	// timers. After maxLaps it makes one pass straight to the present.
 	at   verge.Time // the time of the latest pass that fired a timer
 	laps int
-	left int // the most timers that can remain in this lap
+	left int // the firings that remain in this lap
 }
 
 const (
@@ -125,8 +126,9 @@ func (a *attached[T]) oversized() bool {
 func (a *attached[T]) shrink() {
 	if a.oversized() {
 		a.wheel.Shrink()
-		// Scattered survivors can pin most of the slab. The wheel then stays oversized, and
-		// is shrunk again as they go. A few timers always have one chunk to themselves.
+		// Scattered survivors can pin most of the slab. Taking the capacity as the peak keeps
+		// the wheel oversized then, so it is shrunk again as they go. One chunk is not counted,
+		// as even a few timers need that.
 		a.size.Reset(a.wheel.Cap() - chunkLen)
 	}
 }

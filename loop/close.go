@@ -36,7 +36,7 @@ func (l *Loop) stop(cause error) {
 	l.wake()
 }
 
-// refuseWork is the part of stop that releases no waiting goroutine.
+// refuseWork makes the loop accept no more work. Unlike stop, it releases no waiting goroutine.
 func (l *Loop) refuseWork(cause error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -127,6 +127,7 @@ func (l *Loop) abandon() {
 	}
 }
 
+// release frees what the loop holds, and closes done.
 func (l *Loop) release() {
 	l.watches.mu.Lock()
 	l.watches.byFD = highwater.Map[int32, *Watcher]{}

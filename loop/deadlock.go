@@ -7,8 +7,8 @@ import (
 	"github.com/verge/verge/internal/goroutine"
 )
 
-// A call of Do, Sleep or PostWait waits for a loop. The waits are recorded, so that
-// one that could never end is refused.
+// A waitForLoop records that a call of Do, Sleep or PostWait is waiting for a loop, so
+// that a wait that would complete a deadlock can be refused.
 type waitForLoop struct {
 	loop      *Loop
 	caller    goroutine.ID
@@ -19,15 +19,16 @@ type waitForLoop struct {
 
 var waits sync.Map // from goroutine.ID to *waitForLoop
 
-// maxCircle ends a search that has run into a circle of other goroutines.
-const maxCircle = 1024
+// maxChain bounds the search along a chain of waits, which could lead into a cycle that
+// the caller is not part of.
+const maxChain = 1024
 
 // beginWait records a wait. It returns [ErrInLoop] if the caller is l's goroutine,
 // or if l is waiting for the caller's loop, perhaps through others.
 func (l *Loop) beginWait(ctx context.Context, done, abandoned <-chan struct{}) (*waitForLoop, error) {
 	w := &waitForLoop{l, goroutine.Current(), ctx, done, abandoned}
-	waits.Store(w.caller, w) // first, so that the last to join a circle sees all of it
-	for range maxCircle {
+	waits.Store(w.caller, w) // first, so that the last to join a cycle sees all of it
+	for range maxChain {
 		id := l.goroutine.Load()
 		if id == w.caller {
 			w.end()
@@ -48,7 +49,7 @@ func (w *waitForLoop) over() bool {
 
 func (w *waitForLoop) end() { waits.Delete(w.caller) }
 
-// wait returns nil if done is closed, and otherwise why it will not be waited for.
+// wait returns nil once done is closed, or else ErrClosed or the error of ctx.
 func (w *waitForLoop) wait() (err error) {
 	select {
 	case <-w.done:

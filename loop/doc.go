@@ -23,8 +23,10 @@
 // # Waiting
 //
 // The loop wakes a little before each deadline, by what waking usually takes, and
-// spins through the rest. When other goroutines fill the processors, it gets one as
-// promptly as a timer of package time does.
+// spins through the rest. A long run of deadlines under 20 µs apart would keep it
+// spinning, so these share wake-ups and may be up to 50 µs late, unless there is a
+// [WithSpin]. When other goroutines fill the processors, the loop gets one as promptly
+// as a timer of package time does.
 //
 // The loop is quiet. It wakes for events, posts and deadlines, for its wheels'
 // housekeeping, which includes one look shortly before the end of a sleep of over

@@ -16,7 +16,7 @@ type timers struct {
 
 	_     [64]byte
 	due   []timerq.Due[action] // collected; for the loop's goroutine only
-	fired int                  // how many of those have had their turn
+	fired int                  // how many of those have been called or skipped
 }
 
 func (ts *timers) len() int {
@@ -96,7 +96,7 @@ func (l *Loop) collectTimers() bool {
 	return len(ts.due) > 0
 }
 
-// fireOwned fires a repeat or a scope's timer, which takes the lock.
+// fireOwned fires a repeat or a scope's timer. Unlike a plain timer, that takes the lock.
 func (l *Loop) fireOwned(e *entry, late time.Duration) {
 	ts, o := &l.timers, e.Value.owner
 	ts.mu.Lock()

@@ -13,10 +13,10 @@ import (
 // closed, all are closed, so that no part of the load goes unserved in silence. Its
 // methods are safe from any goroutine.
 type Group struct {
-	loops []*Loop
-	seed  maphash.Seed
-	turn  atomic.Uint64
-	done  chan struct{}
+	loops    []*Loop
+	seed     maphash.Seed
+	rotation atomic.Uint64 // calls of Next
+	done     chan struct{}
 }
 
 // StartGroup starts n loops with the given options, or GOMAXPROCS loops if n is 0.
@@ -64,7 +64,7 @@ func (g *Group) await() {
 func (g *Group) Loops() []*Loop { return slices.Clone(g.loops) }
 
 // Next returns the loops in rotation.
-func (g *Group) Next() *Loop { return g.loops[(g.turn.Add(1)-1)%g.size()] }
+func (g *Group) Next() *Loop { return g.loops[(g.rotation.Add(1)-1)%g.size()] }
 
 func (g *Group) size() uint64 {
 	g.mustBeMade()

@@ -22,14 +22,14 @@ type Idle[T any] struct {
 	slack   time.Duration // 0 for the default
 	onIdle  func(T)
 	timer   *Timer
-	unhook  func() bool
+	unhook  func() bool // cancels the closing of the Idle with its loop
 
 	mu       sync.Mutex
 	classes  []*leaseClass[T] // see leasesweep.go
 	len      int
 	armedAt  verge.Time // the deadline of timer, or never
 	rotation int        // the level that was swept last, counting through all classes
-	resuming bool       // resume is due in the next turn
+	resuming bool       // resumeSweep is due in the next turn
 	closed   bool
 	snapshot snapshot[T]
 }
@@ -40,8 +40,9 @@ type IdleOption func(*idleConfig)
 type idleConfig struct{ slack time.Duration }
 
 // IdleSlack sets how late any lease may expire. The Idle then wakes the loop
-// five times in each 2d. No lease is held to less than 1/65,536 of its timeout,
-// which bounds the memory for keeping time. IdleSlack panics unless d is positive.
+// five times in each 2d. A smaller d than about 1/65,536 of a lease's timeout counts
+// as that much, which bounds the memory for keeping time. IdleSlack panics unless d
+// is positive.
 func IdleSlack(d time.Duration) IdleOption {
 	if d <= 0 {
 		panic(fmt.Sprintf("loop: the idle slack %v is not positive", d))
@@ -62,7 +63,7 @@ func NewIdle[T any](l *Loop, timeout time.Duration, onIdle func(T), opts ...Idle
 		opt(&c)
 	}
 	i := &Idle[T]{loop: l, timeout: timeout, slack: c.slack, onIdle: onIdle, armedAt: never}
-	i.timer = l.NewTimer(i.tick)
+	i.timer = l.NewTimer(i.onTick)
 	i.unhook = l.hooks.add(i.close, &l.hooks.afterClose)
 	return i
 }
@@ -82,7 +83,7 @@ func (i *Idle[T]) Add(v T) *Lease {
 		panic(fmt.Sprintf("loop: an Idle holds at most %d leases", verge.MaxTimers))
 	}
 	e.mark = i.snapshot.mark
-	i.enter(leased[T]{e, v}, i.timeout)
+	i.joinClass(leased[T]{e, v}, i.timeout)
 	i.len++
 	i.loop.leases.Add(1)
 	return e
@@ -131,7 +132,7 @@ func (i *Idle[T]) reset(e *Lease, timeout time.Duration) bool {
 		return false
 	}
 	old := i.classOf(e)
-	i.enter(i.displace(old, e), max(timeout, 1))
+	i.joinClass(i.removeFromLevel(old, e), max(timeout, 1))
 	old.leave()
 	return true
 }
@@ -146,19 +147,19 @@ func (i *Idle[T]) stop(e *Lease) bool {
 	return true
 }
 
-// enter puts a lease into the class for a timeout, touched now.
-func (i *Idle[T]) enter(e leased[T], timeout time.Duration) {
+// joinClass puts a lease into the class for a timeout, touched now.
+func (i *Idle[T]) joinClass(e leased[T], timeout time.Duration) {
 	c := i.classFor(timeout)
 	if c.leases++; c.leases == 1 {
 		now := max(verge.Now(), i.loop.TurnStart()) // in a bubble, Now is long past
-		c.begin(now)
+		c.beginEpoch(now)
 		c.nextTick = min(now.Add(c.tick), i.armedAt) // in step with the other clocks
 		i.armBy(now, c.nextTick)
 	}
 	e.lease.timeout = timeout
 	e.lease.clock.Store(&c.leaseClock)
 	e.lease.stamp.Store(c.epoch.Load())
-	i.place(c, c.levelFor(timeout), e)
+	i.addToLevel(c, c.levelFor(timeout), e)
 }
 
 // leave counts a lease out of its class.
@@ -172,7 +173,7 @@ func (c *leaseClass[T]) leave() {
 func (i *Idle[T]) end(e *Lease) T {
 	e.stamp.Store(ended)
 	c := i.classOf(e)
-	v := i.displace(c, e).value
+	v := i.removeFromLevel(c, e).value
 	c.leave()
 	i.loop.leases.Add(-1)
 	if i.len--; i.len == 0 {
@@ -188,7 +189,7 @@ func (i *Idle[T]) classOf(e *Lease) *leaseClass[T] { return i.classes[e.clock.Lo
 //
 // A lease can be late by two ticks: one for its epoch to end, and one for the loop
 // to look. A tick of 2/5 of the slack leaves the rest for the loop to wake up.
-// Other timeouts go by the Idle's own, halved or doubled, so there are few classes.
+// Each class starts at the Idle's own timeout times a power of two, so there are few.
 func (i *Idle[T]) classFor(timeout time.Duration) *leaseClass[T] {
 	shortest := i.timeout
 	for shortest > timeout {
@@ -210,6 +211,7 @@ func (i *Idle[T]) classFor(timeout time.Duration) *leaseClass[T] {
 	return c
 }
 
+// armBy makes the timer fire no later than at.
 func (i *Idle[T]) armBy(now, at verge.Time) {
 	if at < i.armedAt {
 		i.armedAt = at

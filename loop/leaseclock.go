@@ -25,27 +25,29 @@ type leaseClock struct {
 	// Guarded by the Idle's lock.
 	leases   int
 	nextTick verge.Time
-	past     []epochEnd
+	past     []epochEnd // oldest first
 }
 
 // An epochEnd says that the epochs up to last were over by a certain time.
 type epochEnd struct{ last, by verge.Time }
 
-// begin begins an epoch, given a reading of the clock, and returns its name.
-func (c *leaseClock) begin(now verge.Time) verge.Time {
+// beginEpoch begins an epoch, given a reading of the clock, and returns its name.
+func (c *leaseClock) beginEpoch(now verge.Time) verge.Time {
 	epoch := max(now, verge.Time(c.epoch.Load())+1)
 	c.epoch.Store(int64(epoch))
 	return epoch
 }
 
-// advance ends the current epoch. No lease will be judged as of a time before turnStart.
-func (c *leaseClock) advance(turnStart verge.Time) {
-	epoch := c.begin(turnStart)
+// endEpoch ends the current epoch and begins the next. No later sweep goes by a time
+// before turnStart.
+func (c *leaseClock) endEpoch(turnStart verge.Time) {
+	epoch := c.beginEpoch(turnStart)
 	now := verge.Now()
 	c.nextTick = now.Add(c.tick)
 	c.past = append(c.past, epochEnd{epoch - 1, now})
 
-	// Of the ends that are longer ago than any timeout, the latest serves for all.
+	// A lease whose epoch ended longer ago than any timeout is due whichever end it is
+	// given, so only the latest such end is kept.
 	for len(c.past) > 1 && turnStart.Sub(c.past[1].by)/2 > c.shortest {
 		c.past = c.past[1:]
 	}

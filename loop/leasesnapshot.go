@@ -24,10 +24,10 @@ func (i *Idle[T]) All() iter.Seq[T] {
 // loop never waits long for the lock. Leases move between lists meanwhile, so each is
 // copied when it is reached or when it moves, whichever comes first.
 type snapshot[T any] struct {
-	one sync.Mutex // admits one copy at a time
+	copying sync.Mutex // held throughout a copy, so that there is one at a time
 
-	// Guarded by the Idle's lock. A lease has been copied if it has this mark.
-	// Between copies, they all have.
+	// Guarded by the Idle's lock. Each copy flips mark, and a lease has been copied once
+	// its own mark is the same. Between copies, all are the same.
 	mark   bool
 	leases []leased[T]
 }
@@ -41,8 +41,8 @@ func (s *snapshot[T]) add(e leased[T]) {
 
 func (i *Idle[T]) copyLeases() (leases []leased[T]) {
 	s := &i.snapshot
-	s.one.Lock()
-	defer s.one.Unlock()
+	s.copying.Lock()
+	defer s.copying.Unlock()
 	n := i.Len()
 	leases = make([]leased[T], 0, n+n/16)
 

@@ -33,13 +33,14 @@ type leaseLevel[T any] struct {
 	nextSweep verge.Time // when the next may start
 }
 
+// levelFor returns the level for a lease with the given time left, by the table above.
 func (c *leaseClock) levelFor(left time.Duration) uint8 {
 	ticks := uint64(max(left, 0)) / uint64(c.tick)
 	return uint8(bits.Len64(ticks>>1|1)-1) / 2
 }
 
-// place puts a lease into a level of its class.
-func (i *Idle[T]) place(c *leaseClass[T], level uint8, e leased[T]) {
+// addToLevel puts a lease into a level of its class.
+func (i *Idle[T]) addToLevel(c *leaseClass[T], level uint8, e leased[T]) {
 	for len(c.levels) <= int(level) {
 		c.levels = append(c.levels, leaseLevel[T]{nextSweep: asap})
 	}
@@ -49,9 +50,9 @@ func (i *Idle[T]) place(c *leaseClass[T], level uint8, e leased[T]) {
 	i.snapshot.add(e)
 }
 
-// displace takes a lease out of its level. The last of the level fills the gap, so
-// a sweep may see that one twice, but misses none.
-func (i *Idle[T]) displace(c *leaseClass[T], lease *Lease) leased[T] {
+// removeFromLevel takes a lease out of its level. The last of the level fills the gap,
+// so a sweep may see that one twice, but misses none.
+func (i *Idle[T]) removeFromLevel(c *leaseClass[T], lease *Lease) leased[T] {
 	list := &c.levels[lease.level]
 	e := list.pop()
 	list.unswept = min(list.unswept, list.len)
@@ -65,8 +66,9 @@ func (i *Idle[T]) displace(c *leaseClass[T], lease *Lease) leased[T] {
 	return e
 }
 
-// tick ends the epochs that are due, and starts the sweeps that are.
-func (i *Idle[T]) tick() {
+// onTick is the func of the Idle's timer. It ends the epochs that are due, and starts the
+// sweeps that are.
+func (i *Idle[T]) onTick() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	now := i.loop.TurnStart()
@@ -76,7 +78,7 @@ func (i *Idle[T]) tick() {
 			continue
 		}
 		if c.nextTick <= now {
-			c.advance(now)
+			c.endEpoch(now)
 		}
 		i.armBy(now, c.nextTick)
 	}
@@ -85,7 +87,7 @@ func (i *Idle[T]) tick() {
 	}
 }
 
-func (i *Idle[T]) resume() {
+func (i *Idle[T]) resumeSweep() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.resuming = false
@@ -109,7 +111,7 @@ func (i *Idle[T]) sweep() {
 		skipped = 0
 		if i.sweepChunk(c, level, now, &b); !b.Spend() {
 			i.resuming = true
-			i.loop.unfinished = append(i.loop.unfinished, i.resume)
+			i.loop.unfinished = append(i.loop.unfinished, i.resumeSweep)
 			return
 		}
 	}
@@ -152,7 +154,8 @@ func (i *Idle[T]) sweepChunk(c *leaseClass[T], level uint8, now verge.Time, b *b
 		lease := list.at(list.unswept).lease
 		stamp := lease.stamp.Load()
 
-		// The epoch's name gives a lower bound on the time left, without a search.
+		// An epoch is named by a time no later than its start, so the stamp gives a lower bound
+		// on the time left. Only a lease that would expire or move down needs endOf's search.
 		left := lease.leftAt(now, verge.Time(stamp))
 		to := c.levelFor(left)
 		if to < level || left <= 0 {
@@ -164,7 +167,7 @@ func (i *Idle[T]) sweepChunk(c *leaseClass[T], level uint8, now verge.Time, b *b
 				return
 			}
 		} else if to != level {
-			i.place(c, to, i.displace(c, lease))
+			i.addToLevel(c, to, i.removeFromLevel(c, lease))
 		}
 	}
 }
@@ -174,6 +177,7 @@ func (e *Lease) leftAt(now, touched verge.Time) time.Duration {
 	return e.timeout - max(now.Sub(touched), 0)
 }
 
+// expire calls onIdle without the lock.
 func (i *Idle[T]) expire(v T) {
 	i.mu.Unlock()
 	defer i.mu.Lock()

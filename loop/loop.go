@@ -17,8 +17,8 @@ type Loop struct {
 	config
 
 	closing atomic.Bool
-	closed  chan struct{} // closed just after closing is set
-	done    chan struct{}
+	closed  chan struct{} // closed once closing is set, to release those who wait for the loop
+	done    chan struct{} // closed once the loop has released everything
 
 	mu      sync.Mutex // guards the next two
 	claimed bool       // by Run, or by a Close that came first

@@ -9,8 +9,8 @@ import (
 type hooks struct {
 	mu         sync.Mutex // also guards each scope's list
 	onClose    list.List  // of *hook
-	afterClose list.List  // the same, for this package's own
-	sealed     bool       // onClose has been run to its end
+	afterClose list.List  // this package's own hooks, which run after those
+	sealed     bool       // onClose has been run to its end, so a new hook runs at once
 }
 
 type hook struct {
@@ -18,6 +18,7 @@ type hook struct {
 	places []place // nil once run or stopped
 }
 
+// A place is where a hook is in one list.
 type place struct {
 	list    *list.List
 	element *list.Element
@@ -61,7 +62,7 @@ func (h *hook) take() func() {
 	return f
 }
 
-// runHooks calls the funcs on a list until it is empty, and may then seal hooks.
+// runHooks calls the funcs on a list until it is empty, and then sets sealed if asked to.
 func (l *Loop) runHooks(from *list.List, seal bool) {
 	for {
 		l.hooks.mu.Lock()

@@ -24,13 +24,16 @@ type config struct {
 // WithSpin makes the loop poll through the last d before a deadline, and not
 // sleep. That trades CPU time for the time the system takes to wake a thread.
 // By default the loop spins only for what that usually takes, at most 100 µs,
-// or 1 ms on Windows.
+// or 1 ms on Windows. A positive d also turns off the default slack for dense
+// deadlines, which [WithSlack] describes.
 func WithSpin(d time.Duration) Option { return func(c *config) { c.spin = d } }
 
 // WithSlack lets timers fire up to d late, so that near deadlines share a wake-up.
 // That saves CPU time where there are many timers and none needs precision. A
 // repeat with a shorter period than d skips calls, and the leases of an [Idle] may
-// be up to 2d later than they would be. The default is none.
+// be up to 2d later than they would be.
+//
+// The default is none, except that a long run of deadlines under 20 µs apart gets 50 µs.
 func WithSlack(d time.Duration) Option { return func(c *config) { c.slack = d } }
 
 // WithPanicHandler has f called, on the loop, with the value of any panic in a

@@ -17,7 +17,7 @@ type postQueue struct {
 	room     chan struct{} // if PostWait is waiting, closed once there is room
 
 	_       [64]byte
-	batch   []func()
+	batch   []func()     // the slice that the loop works through
 	left    atomic.Int64 // how many at the end of batch have not started
 	awaited atomic.Bool  // room is not nil
 	size    highwater.Mark
@@ -85,7 +85,7 @@ func (l *Loop) takePosts() bool {
 	p.taken = len(p.batch)
 	p.left.Store(int64(p.taken))
 	p.mu.Unlock()
-	if p.size.Note(len(p.batch)); p.size.Fallen(0) {
+	if p.size.Note(len(p.batch)); p.size.Fallen(0) { // there has been a burst since the last shrink
 		l.wantShrink()
 	}
 	return len(p.batch) > 0

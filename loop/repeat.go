@@ -71,7 +71,8 @@ type repeat struct {
 	missed int
 }
 
-// advance accounts for a call at the given time, and returns the next deadline.
+// advance moves along the grid for a call at the given time, counts the periods that it
+// skips, and returns the next deadline.
 func (r *repeat) advance(now verge.Time) verge.Time {
 	skipped := max(now.Sub(r.due)/r.period-time.Duration(r.catchUp), 0)
 	r.missed = int(min(skipped, math.MaxInt))

@@ -29,7 +29,8 @@ func (l *Loop) NewScope() *Scope {
 	return &Scope{loop: l}
 }
 
-func (s *Scope) made() *Loop {
+// mustLoop returns the scope's loop, and panics for a zero Scope.
+func (s *Scope) mustLoop() *Loop {
 	if s.loop == nil {
 		panic("loop: a Scope must be made by Loop.NewScope")
 	}
@@ -48,16 +49,16 @@ func (s *Scope) EveryFunc(period time.Duration, f func(), opts ...RepeatOption) 
 }
 
 // NewTimer is [Loop.NewTimer] within the scope.
-func (s *Scope) NewTimer(f func()) *Timer { return s.made().newOwnedTimer(s, f) }
+func (s *Scope) NewTimer(f func()) *Timer { return s.mustLoop().newOwnedTimer(s, f) }
 
 // Watch is [Loop.Watch] within the scope.
 func (s *Scope) Watch(fd int, ev Events, f func(Events)) (*Watcher, error) {
-	return s.made().watch(s, fd, ev, f)
+	return s.mustLoop().watch(s, fd, ev, f)
 }
 
 // WatchConn is [Loop.WatchConn] within the scope.
 func (s *Scope) WatchConn(c syscall.Conn, ev Events, f func(Events)) (*Watcher, error) {
-	return s.made().watchConn(s, c, ev, f)
+	return s.mustLoop().watchConn(s, c, ev, f)
 }
 
 // OnClose has f called on the loop, as a post, once the scope or the loop has
@@ -65,7 +66,7 @@ func (s *Scope) WatchConn(c syscall.Conn, ev Events, f func(Events)) (*Watcher, 
 // close its descriptors and stop its [Lease]. Calling stop cancels f, and reports
 // whether it was in time.
 func (s *Scope) OnClose(f func()) (stop func() bool) {
-	stop = s.made().hooks.add(f, &s.loop.hooks.onClose, &s.hooks)
+	stop = s.mustLoop().hooks.add(f, &s.loop.hooks.onClose, &s.hooks)
 	if s.closed.Load() {
 		s.postHooks()
 	}
@@ -78,7 +79,7 @@ func (s *Scope) OnClose(f func()) (stop func() bool) {
 //
 // In a callback it is final. From another goroutine one more call may still start.
 func (s *Scope) Close() error {
-	l := s.made()
+	l := s.mustLoop()
 	s.closed.Store(true)
 
 	l.timers.mu.Lock()

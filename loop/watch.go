@@ -125,8 +125,8 @@ func watchError(fd int, err error) error {
 	return fmt.Errorf("loop: watch descriptor %d: %w", fd, err)
 }
 
-// open reports whether w is still watching. It needs the lock.
-func (w *Watcher) open() bool { return w.loop.watches.byFD.Get(w.key.FD) == w }
+// isOpen reports whether w is still watching. It needs the lock.
+func (w *Watcher) isOpen() bool { return w.loop.watches.byFD.Get(w.key.FD) == w }
 
 func (w *Watcher) mustBeMade() {
 	if w == nil || w.loop == nil {
@@ -141,7 +141,7 @@ func (w *Watcher) Set(ev Events) error {
 	w.mustBeMade()
 	w.loop.watches.mu.Lock()
 	defer w.loop.watches.mu.Unlock()
-	if !w.open() {
+	if !w.isOpen() {
 		return ErrClosed
 	}
 	err := ev.check()
@@ -170,7 +170,7 @@ func (w *Watcher) close() error {
 	if w.scope != nil {
 		w.scope.watchers.Delete(w)
 	}
-	if !w.open() {
+	if !w.isOpen() {
 		return nil
 	}
 	w.loop.watches.byFD.Delete(w.key.FD)
