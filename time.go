@@ -37,7 +37,7 @@ func At(t time.Time) Time {
 	case !stdclock.HasMonotonic(time.Now()): // a fake clock, which is a wall clock only
 		return at
 	}
-	return fromRuntime(at.Add(wallSkew.settle(measureSkew)))
+	return fromRuntime(at.Add(wallSkew.current(measureSkew)))
 }
 
 // A skew is how far one clock has gained on another since origin. Readings of it
@@ -64,7 +64,8 @@ func measureSkew() time.Duration {
 	return now.Sub(origin) - now.Round(0).Sub(origin)
 }
 
-func (s *skew) settle(measure func() time.Duration) time.Duration {
+// current returns the remembered skew, which it first replaces if measure shows a step.
+func (s *skew) current(measure func() time.Duration) time.Duration {
 	known := time.Duration(s.known.Load())
 	if (measure() - known).Abs() <= jitter {
 		return known

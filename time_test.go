@@ -126,7 +126,7 @@ func TestSkewChangesOnlyForARealStep(t *testing.T) {
 		{"jitter after the step", []time.Duration{hour - 60}, hour},
 		{"the wall clock goes forward", []time.Duration{-hour}, -hour},
 	} {
-		got := s.settle(func() time.Duration {
+		got := s.current(func() time.Duration {
 			reading := c.readings[0]
 			if len(c.readings) > 1 {
 				c.readings = c.readings[1:]

@@ -50,7 +50,7 @@ func readCounter() time.Duration {
 // fromRuntime converts a real time from package time's monotonic clock to Now's. One
 // reading of that clock stands for a whole tick, so it returns the end of the tick.
 func fromRuntime(t Time) Time {
-	return t.Add(counterSkew.settle(measureCounterSkew) + jitter + longestTick)
+	return t.Add(counterSkew.current(measureCounterSkew) + jitter + longestTick)
 }
 
 func measureCounterSkew() time.Duration {

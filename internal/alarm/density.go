@@ -3,7 +3,7 @@ package alarm
 import "time"
 
 // A Density counts how many deadlines in a row have come so soon after the one before
-// that waking for each would keep a processor spinning. The zero Density is none.
+// that waking for each would keep a processor spinning. The zero Density is ready.
 type Density int
 
 const (
@@ -13,10 +13,11 @@ const (
 )
 
 // Slack notes the time that is left until the next deadline, and returns how late that
-// may be met. In a long run of dense deadlines, many then share each wake-up.
+// may be met: denseSlack once denseRun in a row have had under denseGap left, and
+// otherwise 0. Many deadlines then share each wake-up.
 func (d *Density) Slack(left time.Duration) time.Duration {
 	switch {
-	case left <= 0:
+	case left <= 0: // due already, so it costs no wake-up and does not count
 	case left >= denseGap:
 		*d = 0
 	case *d < denseRun:

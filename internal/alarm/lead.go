@@ -5,7 +5,7 @@ import "time"
 // A Lead is how long before a deadline to set an alarm. It follows the median of
 // the delays from an alarm to its goroutine running, so half of the wake-ups are
 // a little early and spin through the rest, and half are a little late. The zero
-// Lead is none.
+// Lead has measured nothing yet, and takes its first delay as it is.
 type Lead time.Duration
 
 // Observe moves the lead one step towards a measured delay. The step does not

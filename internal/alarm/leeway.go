@@ -2,9 +2,9 @@ package alarm
 
 import "time"
 
-// A leeway is how far the kernel lets the runtime's sleep run over, so that it can
-// serve several timers with one interrupt: by the sleep's length divided by the leeway.
-// Zero is none.
+// A leeway of n means that the kernel may prolong the runtime's sleep by 1/n of its
+// length, so that it can serve several timers with one interrupt. Zero means that it
+// does not.
 type leeway int64
 
 func leewayOf(goos string) leeway {

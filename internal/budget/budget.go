@@ -56,8 +56,8 @@ func (b *Budget) Lasts() bool { return b.left > 0 && b.now < b.ends }
 func (b *Budget) Now() verge.Time { return b.now }
 
 // refresh reads the clock, unless the cycle counter shows that it has hardly moved.
-// The counter costs less than half as much, which is a third of an empty post. No
-// deadline depends on it.
+// Reading the counter costs less than half as much, and so saves about a third of the
+// time of running an empty post. No deadline depends on the counter.
 func (b *Budget) refresh() {
 	const microsecond = 2048 // cycles, roughly
 	if !hasCounter || !b.realTime || cycles()-b.cycles > microsecond {

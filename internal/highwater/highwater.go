@@ -18,7 +18,7 @@ type Mark struct{ peak int }
 // Note records a size.
 func (m *Mark) Note(size int) { m.peak = max(m.peak, size) }
 
-// Fallen reports whether the size is under a quarter of a burst's peak.
+// Fallen reports whether the peak was over Burst, and size is under a quarter of it.
 func (m *Mark) Fallen(size int) bool { return m.peak > Burst && size < m.peak/4 }
 
 // Reset records that the structure has shrunk to this size.

@@ -85,8 +85,8 @@ func (p *epoll) Await() (err error) {
 }
 
 // A gate is a second epoll instance, which holds only the first and is itself in
-// the runtime's poller. It reports the first once each time that it is armed. If
-// the first were in the runtime's poller, every event would wake a thread there.
+// the runtime's poller. Each time that it is armed, it reports once that the first is
+// ready. If the first were in the runtime's poller, every event would wake a thread there.
 type gate struct {
 	fd   int
 	file *os.File

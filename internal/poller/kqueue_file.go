@@ -103,15 +103,15 @@ func (r registration) asking(ev Events) registration {
 
 // filters returns the flags that add r's two filters, or 0 for one that it lacks.
 func (r registration) filters() (read, write Flags) {
-	const quiet = FlagAdd | FlagClear
+	const edge = FlagAdd | FlagClear
 	wanted, add := r.interest&r.file.access, FlagAdd
 	if wanted == 0 || r.interest&EdgeTriggered != 0 {
-		add = quiet
+		add = edge
 	}
 	if wanted&Readable != 0 || r.file.broken {
 		read = add
 	} else if r.file.kind == pipe || r.file.access == Readable {
-		read = quiet
+		read = edge
 	}
 	if wanted&Writable != 0 || read == 0 {
 		write = add

@@ -75,7 +75,8 @@ func unlessInterrupted(err error) error {
 	return err
 }
 
-// transfer reads or writes. A descriptor that would block is already as wanted.
+// transfer writes or drains a wake-up. EAGAIN is no error: the descriptor is then already
+// ready, or already empty.
 func transfer(name string, op func(int, []byte) (int, error), fd int, buf []byte) error {
 	return call(name, func() error {
 		if _, err := op(fd, buf); !errors.Is(err, unix.EAGAIN) {

@@ -23,7 +23,7 @@ func admitBlocker(l sched.Load) bool {
 // block sleeps in the kernel.
 func (w *Waiter) block(now, until, deadline verge.Time) (_ verge.Time, err error) {
 	w.blocking.Store(true)
-	if !w.woken.Load() && !w.advancedFrom(deadline) { // else the caller of Wake or WakeBy saw no block to end
+	if !w.woken.Load() && !w.mustWakeBefore(deadline) { // a Wake or WakeBy from before blocking was set would not end the block
 		err = w.blocker.Block(now, until)
 	}
 	w.blocking.Store(false)
@@ -45,19 +45,19 @@ func (w *Waiter) parkAndWatch(until, deadline verge.Time, busy bool) (verge.Time
 	return w.park(until, deadline), nil
 }
 
-// park frees the processor.
+// park sleeps on a channel, which frees the processor.
 func (w *Waiter) park(until, deadline verge.Time) verge.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.advancedFrom(deadline) {
+	if w.mustWakeBefore(deadline) {
 		return verge.Now()
 	}
-	if w.parkedUntil, w.advances = until, 0; until != poller.Forever {
+	if w.parkedUntil, w.alarmMoves = until, 0; until != poller.Forever {
 		w.alarm.Set(until)
 	}
 	w.mu.Unlock()
 	<-w.signal
-	now := w.scheduled()
+	now := w.beginSlice()
 	w.mu.Lock()
 	w.alarm.Stop()
 	if now >= w.parkedUntil && w.realTime {

@@ -14,8 +14,8 @@
 //     switches, and is for short waits while some other processor is idle.
 //   - It spins through the last microseconds, having woken early on purpose.
 //
-// A loop that has no reason to wait still parks now and then, before the runtime
-// would preempt it (yield.go).
+// A loop that has no reason to wait still gives up its processor now and then, before
+// the runtime would preempt it (yield.go).
 package wait
 
 import (
@@ -58,24 +58,24 @@ type Waiter struct {
 	realTime bool
 
 	woken    atomic.Bool
-	limit    atomic.Int64  // the earliest time given to WakeBy during this wait
+	wakeBy   atomic.Int64  // the earliest time given to WakeBy during this wait
 	signal   chan struct{} // ends a park
 	blocking atomic.Bool
 
-	standingIn atomic.Bool // a stand-in of yield is in a run queue
+	markerQueued atomic.Bool // yield's marker goroutine is in a run queue
 
 	mu          sync.Mutex
 	blocker     poller.Blocker // the poller, or nil if it cannot block or is closed
 	alarm       *alarm.Alarm
 	parkLead    alarm.Lead // only the waiting goroutine writes it
 	parkedUntil verge.Time // or notParked
-	advances    int        // how often WakeBy has set the alarm during this park
+	alarmMoves  int        // how often WakeBy has set the alarm during this park
 
 	blockLead    alarm.Lead
 	density      alarm.Density
 	relay        relay
 	gauge        sched.Gauge
-	interrupted  bool       // the last sleep was ended within maxBlock, so the next may be
+	interrupted  bool       // the last wait was cut short within maxBlock, so the next begins with a block
 	runningSince verge.Time // when the scheduler last gave this goroutine a time slice
 	yieldAt      verge.Time // when to look whether others need its processor
 }
@@ -85,7 +85,7 @@ const notParked = -poller.Forever
 // New returns a Waiter that owns p, even if it fails.
 func New(p poller.Poller, c Config) (*Waiter, error) {
 	w := &Waiter{Config: c, poller: p, realTime: !alarm.FakeClock(), signal: make(chan struct{}, 1), parkedUntil: notParked}
-	w.limit.Store(int64(poller.Forever))
+	w.wakeBy.Store(int64(poller.Forever))
 	w.alarm = alarm.New(w.unpark)
 	w.relay = relay{poller: p, unpark: w.unpark}
 	if !w.realTime {
@@ -100,9 +100,10 @@ func New(p poller.Poller, c Config) (*Waiter, error) {
 	return w, nil
 }
 
-// Wait returns once Wake is called, a descriptor is ready, or the deadline has come.
+// Wait returns once Wake is called, a descriptor is ready, or the deadline has come. It
+// may overrun the deadline by Slack, or without Spin by what an [alarm.Density] allows.
 //
-// It reads the clock and then polls, so whatever was ready by the time that it
+// It reads the clock and then polls, so whatever was ready at the time now that it
 // returns is among the events, however long the goroutine was held up.
 func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Event, err error) {
 	began, slack := verge.Now(), w.Slack
@@ -110,7 +111,7 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 		slack = max(slack, w.density.Slack(deadline.Sub(began)))
 	}
 	for now = began; ; now = verge.Now() {
-		deadline = min(deadline, verge.Time(w.limit.Load()))
+		deadline = min(deadline, verge.Time(w.wakeBy.Load()))
 		p := w.plan(began, now, deadline.Add(slack))
 		switch p.way {
 		case spin:
@@ -132,8 +133,8 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 			if began < deadline {
 				w.interrupted = interrupted && now.Sub(began) < maxBlock
 			}
-			if w.advancedFrom(poller.Forever) {
-				w.limit.Store(int64(poller.Forever))
+			if w.mustWakeBefore(poller.Forever) {
+				w.wakeBy.Store(int64(poller.Forever))
 			}
 			return now, events, err
 		}
@@ -174,7 +175,8 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 		return plan{way: spin}
 	}
 
-	until := w.ahead(deadline, w.blockLead)
+	// Block if the wait is brief, or is likely to be cut short soon, and the time slice has room.
+	until := w.wakeTime(deadline, w.blockLead)
 	brief := until.Sub(now) <= maxBlock
 	if !brief && w.interrupted {
 		until = began.Add(maxBlock)
@@ -193,14 +195,14 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 	if l.Waiting() {
 		lead = min(lead, maxBusyLead)
 	}
-	if until = w.ahead(deadline, lead); until.Sub(now) <= minSleep {
+	if until = w.wakeTime(deadline, lead); until.Sub(now) <= minSleep {
 		return plan{way: spin}
 	}
 	return plan{way: park, until: until, busy: l.Waiting()}
 }
 
-// ahead returns when to wake up for a deadline.
-func (w *Waiter) ahead(deadline verge.Time, lead alarm.Lead) verge.Time {
+// wakeTime returns when to wake up for a deadline.
+func (w *Waiter) wakeTime(deadline verge.Time, lead alarm.Lead) verge.Time {
 	if deadline == poller.Forever {
 		return deadline
 	}

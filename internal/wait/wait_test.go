@@ -105,7 +105,7 @@ func TestAWaitThatIsWokenEndsWithATimeAfterTheWake(t *testing.T) {
 	}
 }
 
-func TestStandInsDoNotPileUp(t *testing.T) {
+func TestYieldMarkersDoNotPileUp(t *testing.T) {
 	fillProcessor(t)
 	w := newWaiter(t, 0)
 	for range 20 {
@@ -116,6 +116,6 @@ func TestStandInsDoNotPileUp(t *testing.T) {
 	stacks = stacks[:runtime.Stack(stacks, true)]
 	// One may be about to end when the next starts.
 	if n := strings.Count(string(stacks), "(*Waiter).yield in goroutine"); n > 2 {
-		t.Errorf("%d stand-ins are waiting", n)
+		t.Errorf("%d markers are waiting", n)
 	}
 }

@@ -5,8 +5,9 @@ import (
 	"github.com/verge/verge/internal/alarm"
 )
 
-// maxAdvances bounds the system calls that a series of ever earlier deadlines costs.
-const maxAdvances = 8
+// maxAlarmMoves bounds how often WakeBy sets the alarm during one park, and so the system
+// calls that a series of ever earlier deadlines costs.
+const maxAlarmMoves = 8
 
 // Wake ends the current Wait, or else the next.
 func (w *Waiter) Wake() {
@@ -28,15 +29,15 @@ func (w *Waiter) Wake() {
 func (w *Waiter) WakeBy(deadline verge.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if int64(deadline) < w.limit.Load() {
-		w.limit.Store(int64(deadline))
+	if int64(deadline) < w.wakeBy.Load() {
+		w.wakeBy.Store(int64(deadline))
 	}
-	switch until := w.ahead(deadline.Add(w.Slack), w.parkLead); {
+	switch until := w.wakeTime(deadline.Add(w.Slack), w.parkLead); {
 	case w.blocking.Load():
 		w.unblock()
 	case until >= w.parkedUntil:
-	case w.advances < maxAdvances && w.realTime != alarm.FakeClock(): // a caller in a bubble has the wrong clock
-		w.advances++
+	case w.alarmMoves < maxAlarmMoves && w.realTime != alarm.FakeClock(): // a caller in a bubble has the wrong clock
+		w.alarmMoves++
 		w.parkedUntil = until
 		w.alarm.Set(until)
 	default:
@@ -44,8 +45,10 @@ func (w *Waiter) WakeBy(deadline verge.Time) {
 	}
 }
 
-// advancedFrom reports whether WakeBy has asked for a time before the given one.
-func (w *Waiter) advancedFrom(deadline verge.Time) bool { return verge.Time(w.limit.Load()) < deadline }
+// mustWakeBefore reports whether WakeBy has asked for a time before the given one.
+func (w *Waiter) mustWakeBefore(deadline verge.Time) bool {
+	return verge.Time(w.wakeBy.Load()) < deadline
+}
 
 // unblock ends the current block, or else the next. It needs the lock.
 func (w *Waiter) unblock() {

@@ -18,9 +18,9 @@ const (
 	minYield       = contendedSlice / 4
 )
 
-// scheduled records that the scheduler has just given the goroutine a new time
+// beginSlice records that the scheduler has just given the goroutine a new time
 // slice, and returns the time.
-func (w *Waiter) scheduled() verge.Time {
+func (w *Waiter) beginSlice() verge.Time {
 	w.runningSince = verge.Now()
 	w.yieldAt = w.runningSince.Add(contendedSlice)
 	return w.runningSince
@@ -34,23 +34,24 @@ func (w *Waiter) yield(now, deadline verge.Time) verge.Time {
 	}
 	switch l := w.gauge.Read(); {
 	case l.Waiting() && l.Full():
-		// A stand-in goes to the back of the queue. The park ends when that has had
-		// its turn, or by the alarm if the queue is long. There is one at a time: each
-		// ends a park, so a queue full of them would starve everything behind them.
-		if !w.standingIn.Swap(true) {
-			go w.standIn()
+		// Gosched could leave this goroutine in the global run queue for long. So it parks,
+		// and a marker goroutine queues in its place. The park ends when the marker runs, or
+		// by the alarm if the queue is long. There is one marker at a time: each ends a
+		// park, so a queue full of them would starve everything behind them.
+		if !w.markerQueued.Swap(true) {
+			go w.queueMarker()
 		}
 		return w.park(min(max(deadline, now.Add(minYield)), now.Add(contendedSlice)), deadline)
 	case !l.Waiting() && now.Sub(w.runningSince) >= timeSlice:
 		runtime.Gosched()
-		return w.scheduled()
+		return w.beginSlice()
 	}
 	w.yieldAt = now.Add(minYield)
 	return verge.Now()
 }
 
-func (w *Waiter) standIn() {
+func (w *Waiter) queueMarker() {
 	runtime.Gosched()
-	w.standingIn.Store(false)
+	w.markerQueued.Store(false)
 	w.unpark()
 }
