@@ -2,6 +2,9 @@ package timerq
 
 import (
 	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,6 +58,50 @@ func TestStaleReadingsLoseNothing(t *testing.T) {
 			if at := entries[i].Value; at != 0 {
 				t.Fatalf("seed %d: the entry for %d was lost", seed, at)
 			}
+		}
+	}
+}
+
+// The owner refiles a node for a late deadline just as TryReset replaces that with an early one.
+func TestTryResetRacesWithRefiling(t *testing.T) {
+	const early, late = verge.Time(time.Millisecond), verge.Time(100 * time.Millisecond)
+	var (
+		mu    sync.Mutex
+		q     Queue[int]
+		e     Entry[int]
+		done  atomic.Bool
+		owner sync.WaitGroup
+	)
+	q.Init(0, false)
+	q.Arm(&e, 0, early)
+	owner.Go(func() {
+		for n := 0; !done.Load(); n++ {
+			if mu.TryLock() {
+				q.Next(0)
+				mu.Unlock()
+			}
+			if n%1024 == 0 {
+				runtime.Gosched()
+			}
+		}
+	})
+	defer owner.Wait()
+	defer done.Store(true)
+
+	for step := range 200_000 {
+		e.TryReset(0, late)
+		for range step % 64 {
+			done.Load() // varies the timing
+		}
+		reset := e.TryReset(0, early)
+		mu.Lock()
+		if !reset {
+			q.Arm(&e, 0, early)
+		}
+		next := q.Next(0)
+		mu.Unlock()
+		if next != early {
+			t.Fatalf("step %d: the owner sleeps until %d for a deadline of %d", step, next, early)
 		}
 	}
 }
