@@ -41,6 +41,7 @@ type shard struct {
 	sharedDue atomic.Int64         // due, for readers without the lock; 0 while takeDue works it out
 	ringsAt   verge.Time           // due, less any lead
 	slept     bool                 // ringsAt was still ahead when the alarm was set, so the ring measures the lead
+	backedUp  verge.Time           // the deadline that the alarm's backup is set for, or never
 	shrinkAt  verge.Time           // when to give memory back, or never
 
 	_ [64]byte // keeps the next shard off this one's cache lines
@@ -71,7 +72,7 @@ func (s *shard) onRealClock(now verge.Time) bool {
 func (s *shard) init(now verge.Time) {
 	s.funcs.Init(origin, true)
 	s.wakeUps, s.alarm = verge.New[wakeUp](now), alarm.New(s.ring)
-	s.due, s.shrinkAt = never, never
+	s.due, s.backedUp, s.shrinkAt = never, never, never
 }
 
 // disarm stops e and reports whether it was armed. It plans a shrink if that leaves memory

@@ -40,6 +40,7 @@ func (w *Waiter) WakeBy(deadline verge.Time) {
 		w.alarmMoves++
 		w.parkedUntil = until
 		w.alarm.Set(until)
+		w.alarm.BackUp(until)
 	default:
 		w.unpark()
 	}
