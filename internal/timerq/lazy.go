@@ -22,7 +22,7 @@ const (
 // Arm. The origin is that of the entry's queue, which must not be closed.
 //
 // TryReset moves no node and wakes nobody. So the floor is a time by which the node is due,
-// and by which the queue's owner will have called Collect.
+// and by which the queue's driver will have called Collect.
 func (e *Entry[T]) TryReset(origin, at verge.Time) bool {
 	old, next := e.load(), stateFor(origin, at)|lazy
 	if !old.isLazy() || e.belowFloor(at) || !e.change(old, next) {
@@ -36,7 +36,7 @@ func (e *Entry[T]) TryReset(origin, at verge.Time) bool {
 func (e *Entry[T]) belowFloor(at verge.Time) bool { return at < verge.Time(e.floor.Load()) }
 
 // makeLazy gives e a deadline that TryReset can change, and returns when its node must be due.
-// The node may be due sooner, but the floor is the deadline: the caller wakes the owner only for that.
+// The node may be due sooner, but the floor is the deadline: the caller wakes the driver only for that.
 func (q *Queue[T]) makeLazy(e *Entry[T], now, at verge.Time) verge.Time {
 	e.floor.Store(int64(at))
 	e.state.Store(uint64(stateFor(q.origin, at) | lazy))

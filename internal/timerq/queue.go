@@ -17,7 +17,7 @@ import (
 )
 
 // A Queue holds entries in deadline order. Call Init before use. The caller
-// supplies a lock for every method but Origin and Closed. The queue's owner, a loop or
+// supplies a lock for every method but Origin and Closed. The queue's driver, a loop or
 // a shard, calls Collect at the time that Next gives, or at any earlier deadline that
 // has been given to Arm or ArmLazy since.
 //

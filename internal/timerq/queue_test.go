@@ -62,19 +62,19 @@ func TestStaleReadingsLoseNothing(t *testing.T) {
 	}
 }
 
-// The owner refiles a node for a late deadline just as TryReset replaces that with an early one.
+// The driver refiles a node for a late deadline just as TryReset replaces that with an early one.
 func TestTryResetRacesWithRefiling(t *testing.T) {
 	const early, late = verge.Time(time.Millisecond), verge.Time(100 * time.Millisecond)
 	var (
-		mu    sync.Mutex
-		q     Queue[int]
-		e     Entry[int]
-		done  atomic.Bool
-		owner sync.WaitGroup
+		mu     sync.Mutex
+		q      Queue[int]
+		e      Entry[int]
+		done   atomic.Bool
+		driver sync.WaitGroup
 	)
 	q.Init(0, false)
 	q.Arm(&e, 0, early)
-	owner.Go(func() {
+	driver.Go(func() {
 		for n := 0; !done.Load(); n++ {
 			if mu.TryLock() {
 				q.Next(0)
@@ -85,7 +85,7 @@ func TestTryResetRacesWithRefiling(t *testing.T) {
 			}
 		}
 	})
-	defer owner.Wait()
+	defer driver.Wait()
 	defer done.Store(true)
 
 	for step := range 200_000 {
@@ -101,7 +101,7 @@ func TestTryResetRacesWithRefiling(t *testing.T) {
 		next := q.Next(0)
 		mu.Unlock()
 		if next != early {
-			t.Fatalf("step %d: the owner sleeps until %d for a deadline of %d", step, next, early)
+			t.Fatalf("step %d: the driver sleeps until %d for a deadline of %d", step, next, early)
 		}
 	}
 }
