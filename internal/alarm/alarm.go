@@ -28,8 +28,9 @@ const backupDelay = 250 * time.Microsecond
 //   - A runtime timer starts the goroutine.
 //   - A kernel timer is set for the same moment. It wakes no goroutine: it only makes
 //     an idle runtime look at its own timers.
-//   - A backup fires a little later. When two runtime timers fire together, the first
-//     one's goroutine goes to the back of the run queue, which can be 10 ms or more.
+//   - A backup, set by [Alarm.BackUp], fires a little later. When two runtime timers fire
+//     together, the first one's goroutine goes to the back of the run queue, where it can
+//     wait for 10 ms or more.
 type Alarm struct {
 	timer, backup *time.Timer
 	kernel        *kernelTimer // nil until Open
