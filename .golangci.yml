@@ -18,13 +18,17 @@ linters:
         - (*github.com/verge/verge/loop.Loop).Close
         - (*github.com/verge/verge/loop.Group).Close
         - (*github.com/verge/verge/loop.Idle[T]).Close
-        - (*github.com/verge/verge/precise.Table[K,V]).Close
     gocritic:
       disabled-checks:
         - exitAfterDefer # log.Fatal in main is fine
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      - linters: [errcheck] # Table.Close always returns nil too, but exclude-functions cannot name it
+        path: ^precise/
+        text: "`(table|cache).Close`"
 
 formatters:
   enable:

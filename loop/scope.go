@@ -41,7 +41,7 @@ func (s *Scope) mustLoop() *Loop {
 func (s *Scope) AfterFunc(d time.Duration, f func()) *Timer { return s.NewTimer(f).after(d) }
 
 // AtFunc is [Loop.AtFunc] within the scope.
-func (s *Scope) AtFunc(t time.Time, f func()) *Timer { return s.NewTimer(f).at(t) }
+func (s *Scope) AtFunc(t time.Time, f func()) *Timer { return s.NewTimer(f).atTime(t) }
 
 // EveryFunc is [Loop.EveryFunc] within the scope.
 func (s *Scope) EveryFunc(period time.Duration, f func(), opts ...RepeatOption) *Timer {

@@ -31,8 +31,9 @@ type action struct {
 	owner *owner
 }
 
-// An owner has what a timer belongs to. Plain timers share their loop's, which
-// keeps them small. A repeat or a scope's timer has one to itself.
+// An owner has the rest of a timer: its loop, and its scope and period if it has them.
+// Plain timers share one for each loop, which keeps them small. A repeat or a scope's
+// timer has one to itself.
 type owner struct {
 	loop *Loop
 
@@ -48,7 +49,7 @@ func (l *Loop) AfterFunc(d time.Duration, f func()) *Timer { return l.NewTimer(f
 
 // AtFunc calls f on the loop once t has come. It converts t at the call, by
 // [verge.At], so later changes to the wall clock move nothing.
-func (l *Loop) AtFunc(t time.Time, f func()) *Timer { return l.NewTimer(f).at(t) }
+func (l *Loop) AtFunc(t time.Time, f func()) *Timer { return l.NewTimer(f).atTime(t) }
 
 // NewTimer returns a timer for f that is not armed until [Timer.Reset].
 func (l *Loop) NewTimer(f func()) *Timer { return new(Timer).init(l, f, &l.timers.plain) }
@@ -92,7 +93,7 @@ func (t *Timer) after(d time.Duration) *Timer {
 	return t
 }
 
-func (t *Timer) at(when time.Time) *Timer {
+func (t *Timer) atTime(when time.Time) *Timer {
 	now := t.owner().loop.readClock()
 	t.arm(now, max(verge.At(when), now), 0)
 	return t
@@ -101,16 +102,20 @@ func (t *Timer) at(when time.Time) *Timer {
 // arm gives t a deadline, and a period unless that is 0. It reports whether t was
 // armed before.
 func (t *Timer) arm(now, at verge.Time, period time.Duration) bool {
+	wasArmed := t.setDeadline(now, at, period)
+	t.entry.Value.owner.loop.wakeFor(now, at)
+	return wasArmed
+}
+
+func (t *Timer) setDeadline(now, at verge.Time, period time.Duration) (wasArmed bool) {
 	o := t.entry.Value.owner
-	l := o.loop
-	l.timers.mu.Lock()
+	ts := &o.loop.timers
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
 	if period != 0 {
 		o.period, o.due = period, at
 	}
-	wasArmed := l.timers.arm(&t.entry, now, at)
-	l.timers.mu.Unlock()
-	l.wakeFor(now, at)
-	return wasArmed
+	return ts.arm(&t.entry, now, at)
 }
 
 // Reset arms the timer to fire after d, whether it is pending, has fired or was

@@ -317,3 +317,13 @@ func TestABubbleBesideAFloodOfRealTimers(t *testing.T) {
 		})
 	}
 }
+
+func TestARealTimerThatWasResetInABubbleCanBeResetAgain(t *testing.T) {
+	wantSameAnswers(t, func(a api, tr *transcript) {
+		fired := make(chan bool)
+		timer, _ := a.afterFunc(time.Hour, func() { fired <- true })
+		synctest.Test(t, func(*testing.T) { tr.say(timer.Reset(ms)) })
+		a.sleep(5 * ms)
+		tr.say(timer.Reset(ms), <-fired)
+	})
+}

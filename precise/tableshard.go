@@ -129,7 +129,7 @@ func (s *tableShard[K, V]) run() {
 		next := timerq.NextPass(s.wheel)
 		if next > now {
 			if now = verge.Now(); next > now {
-				s.pop(now) // only moves the clock, as nothing is due
+				s.expireUnlocked(s.pop(now)) // moves the clock; nothing should be due
 				return
 			}
 		}

@@ -73,8 +73,8 @@ func AfterFunc(d time.Duration, f func()) *Timer {
 func (t *Timer) startFunc(d time.Duration, f func()) {
 	now, s := verge.Now(), chosenShard()
 	s.lockToAdd()
+	defer s.mu.Unlock()
 	if t.shard = s; !s.onRealClock(now) {
-		s.mu.Unlock()
 		t.std = time.AfterFunc(d, f)
 		return
 	}
@@ -89,7 +89,6 @@ func (t *Timer) startFunc(d time.Duration, f func()) {
 	if s.funcs.Len()%spreadEvery == 0 {
 		chooseAnother()
 	}
-	s.mu.Unlock()
 }
 
 // returnBorrowed stops the borrowed entry, makes it the shard's spare, and reports whether
@@ -138,8 +137,11 @@ func (t *Timer) Reset(d time.Duration) bool {
 		return t.resetStd(now, d)
 	case s == nil:
 		return new(time.Timer).Reset(d) // for its panic
+	case now < origin: // as with package time, a real timer that is reset in a bubble never fires
+		now, at = origin, never
 	}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	var wasArmed bool
 	if t.borrowed != nil {
 		wasArmed = t.returnBorrowed()
@@ -148,7 +150,6 @@ func (t *Timer) Reset(d time.Duration) bool {
 		wasArmed = s.funcs.Arm(&t.own, now, at)
 	}
 	s.wakeForFunc(now, at)
-	s.mu.Unlock()
 	return wasArmed
 }
 

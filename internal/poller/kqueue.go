@@ -80,7 +80,7 @@ func (p *kqueue) Modify(k Key, ev Events) error {
 	return explain(p.replace(k.FD, old, old.asking(ev)))
 }
 
-// Intact replaces the filters with their like. Edge-triggered ones that are ready
+// Intact replaces the filters with identical ones. Edge-triggered ones that are ready
 // report once more.
 func (p *kqueue) Intact(k Key) (bool, error) {
 	p.mu.Lock()
@@ -253,7 +253,7 @@ func (p *kqueue) applyTo(f file, changes []Kevent) error {
 	}
 	for i, c := range changes {
 		err := p.apply(changes[i : i+1])
-		if broken := c.Filter == FilterWrite && (isGone(err) || errors.Is(err, unix.EPIPE)); err != nil && !broken {
+		if refused := c.Filter == FilterWrite && (isGone(err) || errors.Is(err, unix.EPIPE)); err != nil && !refused {
 			return err
 		}
 	}

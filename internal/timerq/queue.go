@@ -74,23 +74,19 @@ func (q *Queue[T]) Arm(e *Entry[T], now, at verge.Time) (wasArmed bool) {
 	if q.closed.Load() {
 		return false
 	}
-	old := e.load()
-	if old.hasDeadline() {
+	if e.load().hasDeadline() {
 		q.move(e, q.makeLazy(e, now, at))
 		return true
-	}
-	if old == collected { // it may be claimed at this very moment
-		old = state(e.state.Swap(uint64(stateFor(q.origin, at))))
-	} else {
-		e.state.Store(uint64(stateFor(q.origin, at)))
 	}
 	if q.old == nil && q.wheel.Len() == 0 && now.Sub(q.clock) > staleClock {
 		q.clock = now
 		for range q.wheel.Expired(now) { // only moves the clock, as the wheel is empty
 		}
 	}
-	q.schedule(e, at)
-	return old != stopped
+	q.schedule(e, at) // first, as it panics if the wheel is full
+
+	// A collected entry may be claimed at this very moment, so its state is read again.
+	return state(e.state.Swap(uint64(stateFor(q.origin, at)))) != stopped
 }
 
 // ArmLazy is Arm for a stopped entry that is likely to be reset again, and makes it lazy at

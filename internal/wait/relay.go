@@ -25,7 +25,7 @@ type relay struct {
 	awaits sync.WaitGroup
 
 	mu       sync.Mutex
-	until    verge.Time // when the park ends; nothing is probed from then on
+	until    verge.Time // when the park ends, or notParked; nothing is probed from then on
 	timer    *time.Timer
 	gauge    sched.Gauge
 	awaiting bool
@@ -39,14 +39,14 @@ func (r *relay) start(busy bool, until verge.Time) error {
 	defer r.mu.Unlock()
 	if r.failure == nil {
 		r.until = until
-		r.cover(busy)
+		r.ensureWatching(busy)
 	}
 	err := r.failure
 	r.failure = nil
 	return err
 }
 
-func (r *relay) cover(busy bool) {
+func (r *relay) ensureWatching(busy bool) {
 	if !r.awaiting && r.failure == nil && (!busy || r.poller.AwaitParks()) {
 		r.awaiting = true
 		r.awaits.Go(r.await)
@@ -74,7 +74,7 @@ func (r *relay) probe() {
 	r.mu.Lock()
 	ready := r.until != notParked && r.poller.Ready()
 	if r.until != notParked && !ready {
-		r.cover(r.gauge.Read().Waiting())
+		r.ensureWatching(r.gauge.Read().Waiting())
 	}
 	r.mu.Unlock()
 	if ready {
@@ -82,8 +82,8 @@ func (r *relay) probe() {
 	}
 }
 
-// pause ends the probing. An Await goes on, and serves the next park too.
-func (r *relay) pause() {
+// endPark ends the probing. An Await goes on, and serves the next park too.
+func (r *relay) endPark() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.until = notParked; r.timer != nil {

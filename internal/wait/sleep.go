@@ -37,7 +37,7 @@ func (w *Waiter) block(now, until, deadline verge.Time) (_ verge.Time, err error
 // parkAndWatch is park, which a ready descriptor ends too.
 func (w *Waiter) parkAndWatch(until, deadline verge.Time, busy bool) (verge.Time, error) {
 	if w.Watched.Load() > 0 {
-		defer w.relay.pause()
+		defer w.relay.endPark()
 		if err := w.relay.start(busy, until); err != nil {
 			return verge.Now(), err
 		}
