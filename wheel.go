@@ -28,9 +28,7 @@ type ID uint64
 // Scheduling, resetting, cancelling and firing take constant time and allocate
 // nothing once there is room, and growing copies no timer. If T has no pointers
 // the collector scans no timer. A timer that has fired or been cancelled keeps
-// neither its place nor its value. The exception to constant time is a dense crowd:
-// thousands of timers due within 66 µs, a million within 17 ms, or a crowd that
-// [Wheel.Earliest] has had to search. There the cost is logarithmic in their number.
+// neither its place nor its value.
 //
 // Like a map, a Wheel belongs to one goroutine at a time. That holds for every
 // method, [Wheel.Next] and [Wheel.Earliest] included.

@@ -9,7 +9,7 @@ import (
 
 // A Header has all that scheduling, resetting and cancelling read of a block. The slab
 // starts Bound at the end of time. Package core owns the exported fields, here and in
-// Link, and explains them.
+// Link and Node, and explains them.
 type Header struct {
 	Bound  uint64
 	tags   [BlockLen]uint8 // see generation.go
@@ -26,6 +26,16 @@ type Link struct {
 	Next, Prev Block
 	Place      uint16
 }
+
+// A Node is part of core's tournament tree.
+type Node struct {
+	At, Seq  uint64
+	Block    Block
+	Children uint16
+}
+
+// branchLen is the number of leaves under a branch of the tree.
+const branchLen = 16
 
 // Deadlines are those of a block's timers.
 type Deadlines [BlockLen]uint64
@@ -86,6 +96,7 @@ type Chunk struct {
 	deadlines *Deadlines
 	cells     *Cell
 	strays    *strays
+	nodes     *Node  // the leaves, and then the branches
 	len       uint32 // in timers; 0 while the chunk has no memory
 	floor     uint32 // a window after every ID from its earlier memory
 }
@@ -93,11 +104,21 @@ type Chunk struct {
 func (c *Chunk) allocate(blocks int, cells cellType) {
 	c.headers, c.links = &make([]Header, blocks)[0], &make([]Link, blocks)[0]
 	c.deadlines, c.strays = &make([]Deadlines, blocks)[0], &make([]strays, blocks)[0]
+	c.nodes = &make([]Node, blocks+(blocks+branchLen-1)/branchLen)[0]
 	c.cells, c.len = cells.make(blocks*BlockLen), uint32(blocks*BlockLen)
 }
 
 // Headers returns the headers of all the blocks of c.
 func (c *Chunk) Headers() []Header { return unsafe.Slice(c.headers, c.len/BlockLen) }
+
+// Leaves returns a node for each block of c.
+func (c *Chunk) Leaves() []Node { return unsafe.Slice(c.nodes, c.len/BlockLen) }
+
+// Branches returns a node for each 16 blocks of c.
+func (c *Chunk) Branches() []Node {
+	blocks := c.len / BlockLen
+	return unsafe.Slice(c.nodes, blocks+(blocks+branchLen-1)/branchLen)[blocks:]
+}
 
 // Header returns the header of b, which must be in c.
 func (c *Chunk) Header(b Block) *Header {

@@ -49,6 +49,9 @@ func (s *Slab) Cap() int { return s.usable }
 // Blocks returns the number of blocks that have memory.
 func (s *Slab) Blocks() int { return s.blocks }
 
+// Chunks returns the number of chunks, with or without memory.
+func (s *Slab) Chunks() int { return len(s.chunks) }
+
 // Spare returns the timer that Alloc will hand out, or 0 if Reserve must be called.
 func (s *Slab) Spare() Index { return s.spare }
 

@@ -10,15 +10,15 @@ const wantedRun = 256
 // which is at most last. No other block has one before floor. A horizon whose sequence
 // number is not never has been cut short.
 //
-// If the heap has an earlier block, the horizon stops there. The heap's blocks are
+// If the tree has an earlier block, the horizon stops there. The tree's blocks are
 // taken once no other comes first.
 func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
-	probes, floor, limit := q.probes, uint64(never), min(last, q.heap.top().at)
+	probes, floor, limit := q.probes, uint64(never), min(last, q.tree.top().at)
 	for _, first := range q.slab.Filled() {
 		headers := q.slab.Chunk(first).Headers()
 		for j := range headers {
 			b, h := first+alloc.Block(j), &headers[j]
-			if h.Far == 0 || q.inHeap(b, h) {
+			if h.Far == 0 || q.inTree(b, h) {
 				h.Bound = never // Cancel may have left one
 				continue
 			}
@@ -33,18 +33,18 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 	for i := range probes[:n] {
 		probes[i].load(q.slab.Chunk(probes[i].block), probes[i].block)
 	}
-	if n == 0 && len(q.heap) > 0 {
+	if n == 0 && !q.tree.empty() {
 		last = min(last, max(floor-1, limit))
-		n = q.collectHeap(0, last)
+		n = q.collectTree(0, last)
 	}
-	top := q.heap.top()
+	top := q.tree.top()
 	if top.block != 0 && top.at <= last {
 		return n, top.rank, min(floor, top.at)
 	}
 	return n, rank{last, never}, min(floor, top.at)
 }
 
-// collectSlots is collectAll for a queue with rings. It takes slots and the heap's
+// collectSlots is collectAll for a queue with rings. It takes slots and the tree's
 // blocks in order of time. It goes on past last to the end of any slot that it has
 // taken. It cuts the horizon short when the probes have no room, or when it has
 // enough and the next slot would add much to the pause.
@@ -52,7 +52,7 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 	r, room := q.rings, len(q.probes)
 	for {
 		s, start, other := r.earliest(q.cursor)
-		top := q.heap.top()
+		top := q.tree.top()
 		switch floor = min(start, top.at); {
 		case floor > last || start == never && top.block == 0:
 			return n, rank{last, never}, floor
@@ -61,9 +61,9 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 				return n, top.rank, floor
 			}
 			if start == never {
-				n = q.collectHeap(n, last)
+				n = q.collectTree(n, last)
 			} else {
-				n = q.collectHeap(n, min(last, start-1))
+				n = q.collectTree(n, min(last, start-1))
 			}
 			continue
 		}
@@ -83,11 +83,11 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 // safeBatch returns the most blocks whose timers are sure to fit in the run.
 func (q *Queue) safeBatch() int { return len(q.found) / alloc.BlockLen }
 
-// collectHeap adds the heap's blocks up to last to the n probes, for as long as the
+// collectTree adds the tree's blocks up to last to the n probes, for as long as the
 // batch is safe, and returns the new number.
-func (q *Queue) collectHeap(n int, last uint64) int {
-	for ; n < q.safeBatch() && len(q.heap) > 0 && q.heap[0].at <= last; n++ {
-		b := q.heap[0].block
+func (q *Queue) collectTree(n int, last uint64) int {
+	for ; n < q.safeBatch() && !q.tree.empty() && q.tree.top().at <= last; n++ {
+		b := q.tree.top().block
 		q.unfile(b, q.slab.Header(b))
 		q.probes[n].load(q.slab.Chunk(b), b)
 	}

@@ -26,7 +26,7 @@
 // Blocks are filed in a hierarchical timing wheel: a ring of slots for each level, and
 // lists of blocks in each slot. A slot too large to gather, a crowd, cascades to the
 // level below in paced steps before it is due. Blocks that time cannot tell apart, such
-// as those of a million equal deadlines, overflow into a heap, which orders them by
+// as those of a million equal deadlines, overflow into a tree, which orders them by
 // deadline and sequence number. A slab of up to 16,384 timers has no rings, and a gather
 // reads every bound.
 //
@@ -43,21 +43,21 @@
 //
 //	floor      at most every bound
 //	stalled    Next has failed to fill the run, and floor is its answer
-//	rings      nil for a small slab; else has every block with far timers but the heap's
+//	rings      nil for a small slab; else has every block with far timers but the tree's
 //	cursor     where the rings begin: at most clock, every bound and every near deadline
 //	cascadeAt  when to cascade next: before every crowd's start, or else at most clock
-//	heap       its blocks are at the deadline and sequence number of their first far timer
+//	tree       its blocks are at the deadline and sequence number of their first far timer
 //
 //	Header.Far    the block's lanes that hold far timers
-//	Header.Bound  at most their deadlines. It is never in the heap, which sends every
+//	Header.Bound  at most their deadlines. It is never in the tree, which sends every
 //	              change there down the slow path, and with rings if Far is empty
-//	Link          the block's place in a slot's list, or in the heap
+//	Link          the block's place in a slot's list, or in the tree
 //
 // The other fields of a Queue are scratch space for a gather, and a count for tests.
 //
 // # Files
 //
-// Each uses only those before it. The parts: geometry, bitmap, kernels, rings, heap,
+// Each uses only those before it. The parts: geometry, bitmap, kernels, rings, tree,
 // run, sort. Moving timers and blocks among them: queue, cascade, collect,
 // gather. The operations: room, timers, next, pass, verify.
 package core

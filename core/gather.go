@@ -23,9 +23,9 @@ func (q *Queue) advance(largest uint32) bool {
 		return true
 	}
 	s, start, _ := q.rings.earliest(q.cursor)
-	count, top := q.rings.counts[s], q.heap.top().at
+	count, top := q.rings.counts[s], q.tree.top().at
 	if start > top || start == never {
-		count = 0 // the heap comes first
+		count = 0 // the tree comes first
 	}
 	q.floor = max(q.floor, min(start, top))
 	q.advanceCursor()
@@ -84,7 +84,7 @@ func (q *Queue) gather(insist bool) {
 
 // narrow deals with a batch that has too many near timers for the run, given some of
 // them. It files the blocks again, which takes those within reach to a finer ring, and
-// shortens the span. If that cannot help they go to the heap.
+// shortens the span. If that cannot help they go to the tree.
 func (q *Queue) narrow(batch []Probe, found []item, insist bool) {
 	latest := q.floor
 	for _, it := range found {
@@ -134,7 +134,7 @@ func (q *Queue) extract(batch []Probe, horizon rank) ([]item, bool) {
 }
 
 // refile files the blocks of a batch under the timers that stay far, and returns the
-// least bound. A block that has a tie of the run's last timer goes to the heap.
+// least bound. A block that has a tie of the run's last timer goes to the tree.
 func (q *Queue) refile(batch []Probe, horizon uint64) uint64 {
 	floor, n := uint64(never), 0
 	for i := range batch {
@@ -155,7 +155,7 @@ func (q *Queue) refile(batch []Probe, horizon uint64) uint64 {
 	return floor
 }
 
-// spill puts a batch in the heap, which can give its blocks back a few at a time.
+// spill puts a batch in the tree, which can give its blocks back a few at a time.
 func (q *Queue) spill(batch []Probe) {
 	for _, p := range batch {
 		h := q.slab.Header(p.block)

@@ -6,8 +6,8 @@ import (
 	"github.com/verge/verge/alloc"
 )
 
-// heapPlace is the Link.Place of a block in the heap.
-const heapPlace = math.MaxUint16
+// treePlace is the Link.Place of a block in the tree.
+const treePlace = math.MaxUint16
 
 // A Queue is a wheel's timers. Call [Init] before use. The package comment has the
 // invariants of its fields.
@@ -27,7 +27,7 @@ type Queue struct {
 	rings     *rings
 	cursor    uint64
 	cascadeAt uint64
-	heap      heap
+	tree      tree
 
 	probes  []Probe
 	found   []item
@@ -66,7 +66,7 @@ func (q *Queue) advanceCursor() { q.cursor = max(q.cursor, min(q.clock, q.lowerB
 
 func (q *Queue) seqOf(i alloc.Index) uint64 { return q.slab.Cell(q.slab.Chunk(i.Block()), i).Seq }
 
-// file puts a block in the slot for its bound, or in the heap if that slot is full.
+// file puts a block in the slot for its bound, or in the tree if that slot is full.
 // Without rings a block needs no place.
 func (q *Queue) file(b alloc.Block, h *alloc.Header) { q.fileAll([]Probe{{Rest: h.Bound, block: b}}) }
 
@@ -96,7 +96,7 @@ func (q *Queue) noteCrowd(s slot) {
 	}
 }
 
-// overflow puts a block whose slot is full in the heap. But if its timers have been
+// overflow puts a block whose slot is full in the tree. But if its timers have been
 // postponed, it only raises the bound and reports false.
 func (q *Queue) overflow(b alloc.Block, h *alloc.Header) bool {
 	first := q.firstRank(b, h)
@@ -108,10 +108,10 @@ func (q *Queue) overflow(b alloc.Block, h *alloc.Header) bool {
 	return true
 }
 
-// push puts a block in the heap, given the rank of its first far timer.
+// push puts a block in the tree, given the rank of its first far timer.
 func (q *Queue) push(b alloc.Block, h *alloc.Header, first rank) {
-	h.Bound, q.slab.Link(b).Place = never, heapPlace
-	q.heap.push(&q.slab, entry{first, b})
+	h.Bound, q.slab.Link(b).Place = never, treePlace
+	q.tree.push(q.slab.Chunk(b), entry{first, b})
 }
 
 // firstRank returns the rank of a block's first far timer.
@@ -129,18 +129,18 @@ func (q *Queue) firstRank(b alloc.Block, h *alloc.Header) rank {
 	return first
 }
 
-func (q *Queue) inHeap(b alloc.Block, h *alloc.Header) bool {
-	return h.Bound == never && q.slab.Link(b).Place == heapPlace
+func (q *Queue) inTree(b alloc.Block, h *alloc.Header) bool {
+	return h.Bound == never && q.slab.Link(b).Place == treePlace
 }
 
-// entry returns the entry of a block in the heap.
-func (q *Queue) entry(b alloc.Block) *entry { return &q.heap[q.slab.Link(b).Prev] }
+// entry returns the entry of a block in the tree.
+func (q *Queue) entry(b alloc.Block) entry { return entryOf(leaf(q.slab.Chunk(b), b)) }
 
-// unfile takes a block out of the heap or its slot.
+// unfile takes a block out of the tree or its slot.
 func (q *Queue) unfile(b alloc.Block, h *alloc.Header) {
-	if l := q.slab.Link(b); l.Place == heapPlace {
+	if l := q.slab.Link(b); l.Place == treePlace {
 		h.Bound, l.Place = q.entry(b).at, 0
-		q.heap.remove(&q.slab, uint(l.Prev))
+		q.tree.remove(q.slab.Chunk(b), b)
 	} else if q.rings != nil {
 		q.rings.unlink(&q.slab, l)
 	}
@@ -151,8 +151,8 @@ func (q *Queue) addFar(i alloc.Index, h *alloc.Header, at uint64) {
 	b, filed := i.Block(), h.Far != 0
 	if h.Far |= i.Mask(); filed {
 		stays := at >= h.Bound
-		if q.inHeap(b, h) {
-			stays = q.entry(b).precedes(rank{at, q.seqOf(i)}) != 0
+		if q.inTree(b, h) {
+			stays = q.entry(b).precedes(rank{at, q.seqOf(i)})
 		}
 		if stays {
 			return
@@ -168,14 +168,14 @@ func (q *Queue) addFar(i alloc.Index, h *alloc.Header, at uint64) {
 	}
 }
 
-// removeFar undoes addFar. A block in the heap must not keep the rank of a timer that
+// removeFar undoes addFar. A block in the tree must not keep the rank of a timer that
 // has left: there is no limit to how many such blocks could lie before a due timer.
 func (q *Queue) removeFar(i alloc.Index, h *alloc.Header) {
 	b := i.Block()
 	if h.Far &^= i.Mask(); h.Far == 0 {
 		q.unfile(b, h)
 		h.Bound = never
-	} else if q.inHeap(b, h) && q.entry(b).seq == q.seqOf(i) {
+	} else if q.inTree(b, h) && q.entry(b).seq == q.seqOf(i) {
 		q.unfile(b, h)
 		q.file(b, h)
 	}

@@ -63,7 +63,7 @@ func TestScatteredTiesFireInTheOrderScheduled(t *testing.T) {
 	}
 }
 
-// Halving the run returns timers to blocks that are in the heap under later ties.
+// Halving the run returns timers to blocks that are in the tree under later ties.
 func TestTiesReturnedFromTheRunKeepTheirPlaces(t *testing.T) {
 	q, ids := shuffledTies(40*alloc.BlockLen, 1000)
 	for q.Len() > 0 {
@@ -78,14 +78,20 @@ func TestTiesReturnedFromTheRunKeepTheirPlaces(t *testing.T) {
 	}
 }
 
-func TestCrowdTooLargeToCascadeInTimeGoesToTheHeap(t *testing.T) {
+func TestCrowdTooLargeToCascadeInTimeGoesToTheTree(t *testing.T) {
 	const extra = 10
 	q, ids := newQueue(), make([]alloc.ID, (crowdLen+extra)*alloc.BlockLen)
 	for i := range ids {
 		ids[i], _ = q.Add(1e9)
 	}
-	if len(q.heap) == 0 || len(q.heap) > extra {
-		t.Fatalf("the heap has %d blocks, want from 1 to %d", len(q.heap), extra)
+	overflowed := 0
+	for i := 0; i < len(ids); i += alloc.BlockLen {
+		if b := ids[i].Index().Block(); q.inTree(b, q.slab.Header(b)) {
+			overflowed++
+		}
+	}
+	if overflowed == 0 || overflowed > extra {
+		t.Fatalf("the tree has %d blocks, want from 1 to %d", overflowed, extra)
 	}
 	wantDrain(t, q, ids)
 }
@@ -111,6 +117,7 @@ func TestVerifyFindsDamage(t *testing.T) {
 		"far":      func(q *Queue, b alloc.Block) { q.slab.Header(b).Far-- },
 		"link":     func(q *Queue, b alloc.Block) { q.slab.Link(b).Prev++ },
 		"floor":    func(q *Queue, _ alloc.Block) { q.floor = never },
+		"tree":     func(q *Queue, b alloc.Block) { q.tree.root.Block = b },
 		"occupied": func(q *Queue, _ alloc.Block) { q.rings.occupied = slotSet{} },
 	} {
 		q, ids := shuffledTies(2*ringless*alloc.BlockLen, 1e9)

@@ -42,10 +42,8 @@ func (q *Queue) Shrink() {
 // until that grows.
 func (q *Queue) matchSlab() {
 	blocks, runLen := q.slab.Blocks(), maxRun
-	if room := cap(q.heap); room < blocks {
-		q.heap.resize(max(blocks, room+room/2))
-	} else if room > 2*blocks {
-		q.heap.resize(blocks)
+	if blocks > 0 {
+		q.tree.extend(q.slab.Chunks())
 	}
 	if blocks <= ringless {
 		q.rings, q.cascadeAt = nil, never
@@ -69,7 +67,7 @@ func (q *Queue) addRings() {
 		for j := range headers {
 			if b, h := first+alloc.Block(j), &headers[j]; h.Far == 0 {
 				h.Bound = never
-			} else if !q.inHeap(b, h) {
+			} else if !q.inTree(b, h) {
 				q.file(b, h)
 			}
 		}

@@ -14,27 +14,27 @@ func (q *Queue) Verify() error {
 	switch blocks := q.slab.Blocks(); {
 	case q.cursor > q.clock || q.horizon > q.floor:
 		return errors.New("the cursor is past the clock, or the horizon past the floor")
-	case cap(q.heap) < blocks || blocks > ringless != (q.rings != nil):
-		return errors.New("the heap or the rings do not match the slab")
+	case blocks > ringless != (q.rings != nil):
+		return errors.New("the rings do not match the slab")
 	}
 	var far, filed int
 	for _, first := range q.slab.Filled() {
 		for j := range q.slab.Chunk(first).Headers() {
 			b := first + alloc.Block(j)
 			h := q.slab.Header(b)
-			if err := q.verifyBlock(b, h); err != nil {
+			if err := errors.Join(q.verifyBlock(b, h), q.verifyPath(b, h)); err != nil {
 				return err
 			}
 			far += bits.OnesCount16(uint16(h.Far))
-			if h.Far != 0 && (q.rings != nil || q.inHeap(b, h)) {
+			if h.Far != 0 && q.rings != nil && !q.inTree(b, h) {
 				filed++
 			}
 		}
 	}
-	if err := errors.Join(q.verifyRun(), q.verifyHeap()); err != nil {
+	if err := q.verifyRun(); err != nil {
 		return err
 	}
-	found := len(q.heap)
+	found := 0
 	for s := slot(0); s < levels*ringLen && q.rings != nil; s++ {
 		if err := q.verifySlot(s); err != nil {
 			return fmt.Errorf("slot %d of level %d: %w", s%ringLen, s.level(), err)
@@ -51,12 +51,12 @@ func (q *Queue) Verify() error {
 }
 
 func (q *Queue) verifyBlock(b alloc.Block, h *alloc.Header) error {
-	if h.Bound < max(q.floor, q.cursor) || h.Far == 0 && (h.Bound != never && q.rings != nil || q.inHeap(b, h)) {
+	if h.Bound < max(q.floor, q.cursor) || h.Far == 0 && (h.Bound != never && q.rings != nil || q.inTree(b, h)) {
 		return errors.New("a block is before the floor or the cursor, or is filed with no far timer")
 	}
 	c := q.slab.Chunk(b)
 	for lanes := h.Far; lanes != 0; lanes &= lanes - 1 {
-		if i := b.Index(lanes.Lowest()); !c.Holds(c.ID(i, h), h) || *c.Deadline(i) < h.Bound && !q.inHeap(b, h) {
+		if i := b.Index(lanes.Lowest()); !c.Holds(c.ID(i, h), h) || *c.Deadline(i) < h.Bound && !q.inTree(b, h) {
 			return errors.New("a far timer is free, or before its block's bound")
 		}
 	}
@@ -78,18 +78,27 @@ func (q *Queue) verifyRun() error {
 	return nil
 }
 
-func (q *Queue) verifyHeap() error {
-	for i, e := range q.heap {
-		switch h := q.slab.Header(e.block); {
-		case !q.inHeap(e.block, h) || q.entry(e.block) != &q.heap[i]:
-			return errors.New("a block does not know its position in the heap")
-		case e.precedes(q.heap[max(i-1, 0)/2].rank) != 0:
-			return errors.New("an entry of the heap precedes its parent")
-		case e.at < max(q.floor, q.cursor) || e.rank != q.firstRank(e.block, h):
-			return errors.New("an entry of the heap is stale")
-		}
+// verifyPath checks the leaf of b and the nodes above it.
+func (q *Queue) verifyPath(b alloc.Block, h *alloc.Header) (err error) {
+	switch e := q.entry(b); {
+	case q.inTree(b, h) != (e.block == b):
+		return errors.New("a block and its leaf disagree on whether it is in the tree")
+	case e.block == 0 && b%fanout != 0:
+		return nil // the first of its siblings has the same path
+	case e.block != 0 && (e.at < max(q.floor, q.cursor) || e.rank != q.firstRank(b, h)):
+		return errors.New("an entry of the tree is stale")
 	}
-	return nil
+	q.tree.path(q.slab.Chunk(b), b, func(n *alloc.Node, children []alloc.Node, digit uint) bool {
+		below, first := entryOf(&children[digit]), entryOf(n)
+		switch marked := n.Children>>digit&1 != 0; {
+		case marked != (below.block != 0) || marked && below.precedes(first.rank):
+			err = errors.New("a node of the tree overlooks a child")
+		case b%fanout == 0 && winner(children, n.Children).block != first.block, first.block == b && first != below:
+			err = errors.New("a node of the tree has the wrong entry")
+		}
+		return err == nil
+	})
+	return err
 }
 
 func (q *Queue) verifySlot(s slot) error {
