@@ -3,7 +3,7 @@ package core
 import "github.com/verge/verge/alloc"
 
 // A gather looks for a quarter of the timers, up to this many.
-const wantedRun = 256
+const wantedRun = 128
 
 // collectAll finds the blocks to gather in a queue without rings, by looking at every
 // bound. It puts n of them in the probes: all that can have a timer before horizon,
@@ -35,7 +35,7 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 	}
 	if n == 0 && !q.tree.empty() {
 		last = min(last, max(floor-1, limit))
-		n = q.collectTree(0, last)
+		n = q.collectTree(probes[:min(q.safeBatch(), len(probes))], last)
 	}
 	top := q.tree.top()
 	if top.block != 0 && top.at <= last {
@@ -45,11 +45,11 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 }
 
 // collectSlots is collectAll for a queue with rings. It takes slots and the tree's
-// blocks in order of time. It goes on past last to the end of any slot that it has
-// taken. It cuts the horizon short when the probes have no room, or when it has
-// enough and the next slot would add much to the pause.
+// blocks in order of time, and goes on past last to the end of any slot that it has
+// taken. To keep the pause short, it cuts the horizon short once it has the wanted
+// number of blocks, or a quarter more than its largest slot had.
 func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
-	r, room := q.rings, len(q.probes)
+	r, enough, fromTree := q.rings, wantedRun, 0
 	for {
 		s, start, other := r.earliest(q.cursor)
 		top := q.tree.top()
@@ -57,24 +57,21 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 		case floor > last || start == never && top.block == 0:
 			return n, rank{last, never}, floor
 		case start > top.at || start == never:
-			if room = q.safeBatch(); n >= room {
+			room := q.probes[n:min(n+q.safeBatch()-fromTree, len(q.probes))]
+			if len(room) == 0 {
 				return n, top.rank, floor
 			}
-			if start == never {
-				n = q.collectTree(n, last)
-			} else {
-				n = q.collectTree(n, min(last, start-1))
-			}
+			taken := q.collectTree(room, min(last, max(start-1, top.at)))
+			n, fromTree = n+taken, fromTree+taken
 			continue
 		}
 		for ok := true; ok && start <= min(last, other, top.at); start = s.start(q.cursor) {
 			count := int(r.counts[s])
-			enough := n > 0 && start > q.floor && n+count > wantedRun && count > n/4
-			if enough || n+count > room {
+			if n+count > len(q.probes) || n+count > enough && n > 0 && start > q.floor {
 				return n, rank{start, 0}, start
 			}
 			n += r.take(&q.slab, s, q.probes[n:])
-			last = max(last, start+(s.level().width()-1))
+			enough, last = max(enough, count+count/4), max(last, start+(s.level().width()-1))
 			s, ok = r.occupied.first(s, r.scan)
 		}
 	}
@@ -83,13 +80,13 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 // safeBatch returns the most blocks whose timers are sure to fit in the run.
 func (q *Queue) safeBatch() int { return len(q.found) / alloc.BlockLen }
 
-// collectTree adds the tree's blocks up to last to the n probes, for as long as the
-// batch is safe, and returns the new number.
-func (q *Queue) collectTree(n int, last uint64) int {
-	for ; n < q.safeBatch() && !q.tree.empty() && q.tree.top().at <= last; n++ {
+// collectTree moves the tree's blocks that are due by last to batch, until that is full,
+// and returns how many.
+func (q *Queue) collectTree(batch []Probe, last uint64) (n int) {
+	for ; n < len(batch) && !q.tree.empty() && q.tree.top().at <= last; n++ {
 		b := q.tree.top().block
 		q.unfile(b, q.slab.Header(b))
-		q.probes[n].load(q.slab.Chunk(b), b)
+		batch[n].load(q.slab.Chunk(b), b)
 	}
 	return n
 }
