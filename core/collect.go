@@ -2,8 +2,22 @@ package core
 
 import "github.com/verge/verge/alloc"
 
-// A gather looks for a quarter of the timers, up to this many.
-const wantedRun = 128
+const (
+	// wantedRun is the most timers that a gather aims to find.
+	wantedRun = 256
+
+	// cachedLen is about the most timers whose slab stays in the cache.
+	cachedLen = 1 << 19
+)
+
+// wanted returns how many timers a gather aims to find. Where each costs cache misses it
+// is fewer, so that the pause is no longer.
+func (q *Queue) wanted() int {
+	if q.Len() > cachedLen {
+		return wantedRun / 2
+	}
+	return min(q.Len()/4, wantedRun)
+}
 
 // collectAll finds the blocks to gather in a queue without rings, by looking at every
 // bound. It puts n of them in the probes: all that can have a timer before horizon,
@@ -49,7 +63,7 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 // taken. To keep the pause short, it cuts the horizon short once it has the wanted
 // number of blocks, or a quarter more than its largest slot had.
 func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
-	r, enough, fromTree := q.rings, wantedRun, 0
+	r, enough, fromTree := q.rings, q.wanted(), 0
 	for {
 		s, start, other := r.earliest(q.cursor)
 		top := q.tree.top()

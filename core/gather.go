@@ -62,7 +62,7 @@ func (q *Queue) gather(insist bool) {
 	}
 
 	found, ok := q.extract(batch, horizon)
-	switch wanted, cutShort := min(q.Len()/4, wantedRun), horizon.seq != never; {
+	switch wanted, cutShort := q.wanted(), horizon.seq != never; {
 	case !ok:
 		q.narrow(batch, found, insist)
 		return

@@ -28,22 +28,27 @@ func (r *run) compact() { r.lo, r.hi = 0, copy(r.items, r.items[r.lo:r.hi]) }
 
 // insert adds an item after its ties. The run must not be at its end.
 func (r *run) insert(it item) {
-	items, lo, i := r.items, r.lo, r.hi
-	if i-lo > shortWalk && it.at < items[i-shortWalk].at {
-		j := lo + countBefore(items[lo:i], it.at+1)
-		if lo > 0 && j-lo < i-j {
-			copy(items[lo-1:], items[lo:j])
-			items[j-1], r.lo = it, lo-1
-			return
-		}
-		copy(items[j+1:], items[j:i])
-		i = j
+	items, lo, hi := r.items, r.lo, r.hi
+	if hi-lo <= shortWalk || it.at >= items[hi-shortWalk].at {
+		r.insertFromBack(it)
+		return
 	}
-	for ; i > lo && items[i-1].at > it.at; i-- {
+	if i := lo + countBefore(items[lo:hi], it.at+1); lo > 0 && i-lo < hi-i {
+		copy(items[lo-1:], items[lo:i])
+		items[i-1], r.lo = it, lo-1
+	} else {
+		copy(items[i+1:], items[i:hi])
+		items[i], r.hi = it, hi+1
+	}
+}
+
+// insertFromBack is insert for an item that belongs near the back. It inlines.
+func (r *run) insertFromBack(it item) {
+	items, lo, i := r.items, r.lo, r.hi
+	for r.hi++; i > lo && items[i-1].at > it.at; i-- {
 		items[i] = items[i-1]
 	}
 	items[i] = it
-	r.hi++
 }
 
 // remove deletes an item, which must be there.

@@ -18,11 +18,16 @@ func (q *Queue) Add(at uint64) (alloc.ID, alloc.Value) {
 	*c.Deadline(i), cell.Seq = at, q.seq
 	q.seq++
 	id := q.slab.Alloc(i, h)
-	if at > h.Bound {
+	switch {
+	case at > h.Bound:
 		h.Far |= i.Mask()
-		return id, cell.Value()
+	case at < q.horizon && q.Len() <= few && q.passSeq != 0 && !q.run.atEnd():
+		// A few timers that fire and are scheduled again are best left in the run, so
+		// this does not count as an edit.
+		q.run.insertFromBack(item{at, i})
+	default:
+		q.enter(i, h, at)
 	}
-	q.enter(i, h, at)
 	return id, cell.Value()
 }
 
@@ -85,8 +90,7 @@ func (q *Queue) Cancel(id alloc.ID) bool {
 
 // enter makes a timer near or far, as its deadline requires.
 func (q *Queue) enter(i alloc.Index, h *alloc.Header, at uint64) {
-	// A few timers that fire and are scheduled again are best left in the run.
-	if at < q.horizon && (q.run.atEnd() || q.Len() > few || q.passSeq == 0) {
+	if at < q.horizon {
 		q.makeRoom(at)
 	}
 	if at < q.horizon {
