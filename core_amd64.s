@@ -62,7 +62,7 @@ GLOBL toSign<>(SB), RODATA|NOPTR, $32
 // func split(probes []core.Probe, last uint64)
 //
 // For each block it compares the deadlines with last, and folds the later ones in half
-// four times to find their least. It prefetches the deadlines of the eighth block on.
+// four times to find their least. It prefetches the deadlines eight blocks ahead.
 TEXT ·split(SB), NOSPLIT, $0-32
 	MOVQ         probes_base+0(FP), probe
 	MOVQ         probes_len+8(FP), final

@@ -27,20 +27,21 @@ type Link struct {
 	Place      uint16
 }
 
-// A Node is part of core's tournament tree.
+// A Node is part of core's tournament tree. It names the first timer beneath it.
 type Node struct {
 	At, Seq  uint64
-	Block    Block
-	Children uint16
+	Block    Block  // zero if there is none
+	Children uint16 // a bit for each child that names a timer
 }
 
-// branchLen is the number of leaves under a branch of the tree.
-const branchLen = 16
+// Fanout is the number of children that a Node has room for.
+const Fanout = 16
 
 // Deadlines are those of a block's timers.
 type Deadlines [BlockLen]uint64
 
-// A Cell is the rest of a timer. Its value follows it in memory; see [Value].
+// A Cell is the part of a timer that only scheduling and firing need: its sequence
+// number. Its value follows it in memory; see [Value].
 type Cell struct{ Seq uint64 }
 
 type cell[T any] struct {
@@ -98,13 +99,16 @@ type Chunk struct {
 	strays    *strays
 	nodes     *Node  // the leaves, and then the branches
 	len       uint32 // in timers; 0 while the chunk has no memory
-	floor     uint32 // a window after every ID from its earlier memory
+
+	// firstWindow is the window that its blocks start in. It follows every ID that was
+	// issued before the chunk last gave its memory back.
+	firstWindow uint32
 }
 
 func (c *Chunk) allocate(blocks int, cells cellType) {
 	c.headers, c.links = &make([]Header, blocks)[0], &make([]Link, blocks)[0]
 	c.deadlines, c.strays = &make([]Deadlines, blocks)[0], &make([]strays, blocks)[0]
-	c.nodes = &make([]Node, blocks+(blocks+branchLen-1)/branchLen)[0]
+	c.nodes = &make([]Node, blocks+(blocks+Fanout-1)/Fanout)[0]
 	c.cells, c.len = cells.make(blocks*BlockLen), uint32(blocks*BlockLen)
 }
 
@@ -114,10 +118,10 @@ func (c *Chunk) Headers() []Header { return unsafe.Slice(c.headers, c.len/BlockL
 // Leaves returns a node for each block of c.
 func (c *Chunk) Leaves() []Node { return unsafe.Slice(c.nodes, c.len/BlockLen) }
 
-// Branches returns a node for each 16 blocks of c.
+// Branches returns a node for each Fanout blocks of c.
 func (c *Chunk) Branches() []Node {
 	blocks := c.len / BlockLen
-	return unsafe.Slice(c.nodes, blocks+(blocks+branchLen-1)/branchLen)[blocks:]
+	return unsafe.Slice(c.nodes, blocks+(blocks+Fanout-1)/Fanout)[blocks:]
 }
 
 // Header returns the header of b, which must be in c.

@@ -20,7 +20,7 @@ const (
 )
 
 // Holds reports whether id, whose index is in c and whose header is h, names a timer
-// in use.
+// in use: its generation is odd, and is either the lane's or a stray's.
 func (c *Chunk) Holds(id ID, h *Header) bool {
 	return id&(1<<32) != 0 &&
 		(h.window|uint32(h.tags[id%BlockLen]) == uint32(id>>32) || *c.stray(Index(id)) == uint32(id>>32))
@@ -35,7 +35,8 @@ func (c *Chunk) ID(i Index, h *Header) ID {
 	return ID(*c.stray(i))<<32 | ID(i)
 }
 
-// SkipTo moves b on to a later window. Tests use it to reach the last.
+// SkipTo moves b on to a later window, and makes strays of its timers. Free moves it on
+// by one; tests go further, to reach the last.
 func (s *Slab) SkipTo(b Block, window uint32) {
 	c, inUse := s.Chunk(b), Mask(0)
 	h := c.Header(b)

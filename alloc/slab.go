@@ -67,7 +67,7 @@ func (s *Slab) Reserve() Index {
 	b := s.lowest
 	h := s.Header(b)
 	s.spare = b.Index((^h.taken).Lowest())
-	if h.taken |= h.taken + 1; h.taken == allLanes {
+	if h.taken |= s.spare.Mask(); h.taken == allLanes {
 		s.open.remove(b)
 		s.lowest = 0
 	}
@@ -85,8 +85,9 @@ func (s *Slab) Alloc(i Index, h *Header) ID {
 }
 
 // TryFree is Free for the usual case, and inlines. It makes the timer the spare, because
-// it is in the cache, unless the slab has emptied so far that its chunk should be left
-// to drain. If it reports false it has done nothing.
+// it is in the cache. It does nothing, and reports false, if the timer is a stray, its
+// tag has run out or there is a spare. So too if its index is beyond the small chunks by
+// twice the number in use: that chunk should be left to drain.
 func (s *Slab) TryFree(i Index, h *Header) bool {
 	tag := h.tags[i%BlockLen] + 1
 	if tag <= 1 || s.spare != 0 || uint(i)/2 >= firstFull*ChunkLen/2+uint(s.used) {
@@ -105,7 +106,10 @@ func (s *Slab) Free(i Index, h *Header) {
 	}
 	if h.tags[i%BlockLen] != 0 {
 		h.tags[i%BlockLen]++
-	} else if *s.Chunk(i.Block()).stray(i) = 0; h.window == LastWindow {
+	} else {
+		*s.Chunk(i.Block()).stray(i) = 0
+	}
+	if h.window == LastWindow { // the lane retires
 		s.usable--
 		return
 	}
@@ -137,7 +141,7 @@ func (s *Slab) Grow(n int) {
 			s.chunks = append(s.chunks, Chunk{})
 			s.open.extend(len(s.chunks))
 		}
-		if c := &s.chunks[s.vacant]; c.len == 0 && c.floor != LastWindow {
+		if c := &s.chunks[s.vacant]; c.len == 0 && c.firstWindow != LastWindow {
 			s.fill(s.vacant)
 		}
 	}
@@ -149,7 +153,7 @@ func (s *Slab) fill(k int) {
 	c.allocate(blocks, s.cellType)
 	first := Block(k) * chunkBlocks
 	for b := first; b < first+Block(blocks); b++ {
-		*c.Header(b) = Header{Bound: math.MaxUint64, window: c.floor}
+		*c.Header(b) = Header{Bound: math.MaxUint64, window: c.firstWindow}
 		s.open.add(b)
 	}
 	s.filled, s.lowest = append(s.filled, first), 0
@@ -173,7 +177,7 @@ func (s *Slab) Shrink() {
 // in use, and reports whether it did. A chunk with a retired block is never filled again.
 func (s *Slab) release(first Block) bool {
 	c := s.Chunk(first)
-	headers, floor := c.Headers(), c.floor
+	headers, window := c.Headers(), c.firstWindow
 	for j := range headers {
 		h := &headers[j]
 		for lanes := h.taken; lanes != 0; lanes &= lanes - 1 {
@@ -181,17 +185,17 @@ func (s *Slab) release(first Block) bool {
 				return false
 			}
 		}
-		floor = max(floor, h.window)
+		window = max(window, h.window)
 	}
 	for j := range headers {
 		s.open.remove(first + Block(j))
 		s.usable -= bits.OnesCount16(uint16(^headers[j].taken))
 	}
-	if floor != LastWindow {
-		floor += windowLen
+	if window != LastWindow {
+		window += windowLen
 	}
 	s.blocks -= len(headers)
-	*c, s.vacant = Chunk{floor: floor}, min(s.vacant, int(first/chunkBlocks))
+	*c, s.vacant = Chunk{firstWindow: window}, min(s.vacant, int(first/chunkBlocks))
 	return true
 }
 
@@ -203,7 +207,7 @@ func (s *Slab) All() iter.Seq2[ID, *Cell] {
 			for i := Index(k) * ChunkLen; uint32(i)-uint32(k)*ChunkLen < s.chunks[k].len; i++ {
 				c := &s.chunks[k]
 				if h := c.Header(i.Block()); h.taken == 0 {
-					i |= BlockLen - 1
+					i |= BlockLen - 1 // skip the block
 				} else if id := c.ID(i, h); id>>32%2 == 1 && !yield(id, s.Cell(c, i)) {
 					return
 				}

@@ -20,12 +20,15 @@ func (q *Queue) wanted() int {
 }
 
 // collectAll finds the blocks to gather in a queue without rings, by looking at every
-// bound. It puts n of them in the probes: all that can have a timer before horizon,
-// which is at most last. No other block has one before floor. A horizon whose sequence
-// number is not never has been cut short.
+// bound. It aims to take in every deadline up to last, and returns:
 //
-// If the tree has an earlier block, the horizon stops there. The tree's blocks are
-// taken once no other comes first.
+//	n        how many blocks it has put in the probes
+//	horizon  a rank that no timer of any other block precedes. It is {last, never}
+//	         unless the gather is cut short
+//	floor    a time that no other block's bound is before
+//
+// The first block left in the tree cuts it short. The tree's blocks are taken once no
+// other comes first.
 func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 	probes, floor, limit := q.probes, uint64(never), min(last, q.tree.top().at)
 	for _, first := range q.slab.Filled() {
@@ -60,8 +63,9 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 
 // collectSlots is collectAll for a queue with rings. It takes slots and the tree's
 // blocks in order of time, and goes on past last to the end of any slot that it has
-// taken. To keep the pause short, it cuts the horizon short once it has the wanted
-// number of blocks, or a quarter more than its largest slot had.
+// taken. To bound the pause it cuts the gather short after a safe batch from the tree,
+// or when it has enough: the wanted number of blocks, and room beside its largest slot
+// for a quarter as many from the finer slots that overlap it.
 func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 	r, enough, fromTree := q.rings, q.wanted(), 0
 	for {

@@ -26,9 +26,9 @@
 // Blocks are filed in a hierarchical timing wheel: a ring of slots for each level, and
 // lists of blocks in each slot. A slot too large to gather, a crowd, cascades to the
 // level below in paced steps before it is due. Blocks that time cannot tell apart, such
-// as those of a million equal deadlines, overflow into a tree, which orders them by
-// deadline and sequence number. A slab of up to 16,384 timers has no rings, and a gather
-// reads every bound.
+// as those of a million equal deadlines, overflow into a tournament tree of fixed depth,
+// which orders them by deadline and sequence number. A slab of up to 16,384 timers has no
+// rings, and a gather reads every bound.
 //
 // # State
 //
@@ -39,19 +39,20 @@
 //	run        the near timers in firing order; each precedes every far timer
 //	horizon    at least every near deadline, and at most floor
 //	span       how far beyond floor the next gather looks; any value is correct
-//	edits      how many more changes the run may have before it is halved; likewise
+//	edits      how many more changes the run may have before it is halved; any value is correct
 //
 //	floor      at most every bound
 //	stalled    Next has failed to fill the run, and floor is its answer
-//	rings      nil for a small slab; else has every block with far timers but the tree's
+//	rings      nil for a small slab; else has every block with far timers that is not in the tree
 //	cursor     where the rings begin: at most clock, every bound and every near deadline
 //	cascadeAt  when to cascade next: before every crowd's start, or else at most clock
-//	tree       its blocks are at the deadline and sequence number of their first far timer
+//	tree       has each of its blocks at the exact rank of the block's first far timer
 //
 //	Header.Far    the block's lanes that hold far timers
-//	Header.Bound  at most their deadlines. It is never in the tree, which sends every
-//	              change there down the slow path, and with rings if Far is empty
-//	Link          the block's place in a slot's list, or in the tree
+//	Header.Bound  at most their deadlines. But it is the end of time while the block is
+//	              in the tree, or has no far timer and there are rings: that sends every
+//	              change to the block down the slow path
+//	Link          the block's place in a slot's list, or a mark that it is in the tree
 //
 // The other fields of a Queue are scratch space for a gather, and a count for tests.
 //

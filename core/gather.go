@@ -14,9 +14,12 @@ const (
 	anySlot = math.MaxUint32
 )
 
-// advance takes one step towards filling the run, which must be empty. It reports
-// false, having at most raised the floor, if that would mean opening a slot that has
-// more than the given number of blocks.
+// advance takes one step towards filling the run, which must be empty. The step is a
+// gather, unless the earliest slot is a crowd. A crowd that is due cascades at once. One
+// that is too large to gather, and may not be within reach yet, spills into the tree.
+//
+// If the earliest slot has more than largest blocks, advance only raises the floor and
+// reports false.
 func (q *Queue) advance(largest uint32) bool {
 	if q.rings == nil {
 		q.gather(false)
@@ -34,7 +37,7 @@ func (q *Queue) advance(largest uint32) bool {
 		return false
 	case due && count > s.level().crowd():
 		q.cascade(s, math.MaxInt)
-	case count > slotLen:
+	case count > maxBatch:
 		q.spill(q.probes[:q.rings.take(&q.slab, s, q.probes)])
 	default:
 		q.gather(!due && largest == anySlot)
@@ -44,8 +47,8 @@ func (q *Queue) advance(largest uint32) bool {
 
 // gather moves the horizon forward. It takes the blocks whose bounds it passes, sorts
 // their timers that are now near into the run, and files the blocks again. It
-// adjusts the span to find the wanted number next time. A caller that cannot wait for
-// the clock to bring a slot within reach sets insist.
+// adjusts the span to find the wanted number next time. The caller sets insist if it
+// will repeat until the run is filled, though nothing is due; see narrow.
 func (q *Queue) gather(insist bool) {
 	last := addTime(q.floor, q.span)
 	if q.Len() <= few {
@@ -84,7 +87,8 @@ func (q *Queue) gather(insist bool) {
 
 // narrow deals with a batch that has too many near timers for the run, given some of
 // them. It files the blocks again, which takes those within reach to a finer ring, and
-// shortens the span. If that cannot help they go to the tree.
+// shortens the span. They go to the tree instead if time can hardly tell them apart, or
+// if the caller insists: their slot may be out of reach, and would only be taken again.
 func (q *Queue) narrow(batch []Probe, found []item, insist bool) {
 	latest := q.floor
 	for _, it := range found {
@@ -123,7 +127,7 @@ func (q *Queue) extract(batch []Probe, horizon rank) ([]item, bool) {
 			i := p.block.Index(lanes.Lowest())
 			it := item{p.At[i.Lane()], i}
 			if it.at == horizon.at && q.seqOf(i) >= horizon.seq {
-				p.Near, p.Rest = p.Near&^i.Mask(), it.at
+				p.Near, p.Rest = p.Near&^i.Mask(), it.at // a later tie stays far
 				continue
 			}
 			found[n] = it
@@ -134,7 +138,8 @@ func (q *Queue) extract(batch []Probe, horizon rank) ([]item, bool) {
 }
 
 // refile files the blocks of a batch under the timers that stay far, and returns the
-// least bound. A block that has a tie of the run's last timer goes to the tree.
+// least bound. A block that keeps a timer due at the horizon itself goes to the tree,
+// because only sequence numbers can say when that timer's turn comes.
 func (q *Queue) refile(batch []Probe, horizon uint64) uint64 {
 	floor, n := uint64(never), 0
 	for i := range batch {
@@ -164,7 +169,8 @@ func (q *Queue) spill(batch []Probe) {
 	q.work += uint64(len(batch))
 }
 
-// sortRun makes a run of the timers found.
+// sortRun makes a run of the timers found. It sorts them by deadline, and then each
+// group of ties again, with their sequence numbers standing in for the deadline.
 func (q *Queue) sortRun(found []item) {
 	items := q.run.items[:len(found)]
 	q.run.lo, q.run.hi, q.edits = 0, len(items), few+len(items)/2

@@ -16,18 +16,19 @@ const (
 	// above, and that overlap lets a slot cascade before it is due.
 	ringLen = 1024
 
-	// firstCoarse is the lowest level whose slots come within reach long enough
-	// before they start to cascade a large crowd: 46 ms.
+	// firstCoarse is the lowest level whose slots may hold crowds. They come within
+	// reach 46 ms before they start; a finer slot leaves too little time to cascade.
 	firstCoarse level = 2
 
-	// slotLen is the most blocks that are gathered at once.
-	slotLen = 1024
+	// maxBatch is the most blocks that are gathered at once.
+	maxBatch = 1024
 
-	// countStep divides every limit on a slot's count, so only its multiples are checked.
-	countStep = slotLen / 4
+	// A slot's count is compared with its limits only at multiples of checkEvery, so
+	// every limit must be one.
+	checkEvery = maxBatch / 4
 
-	// crowdLen is the most blocks that are sure to cascade in those 46 ms.
-	crowdLen = 64 << 10
+	// maxCrowd is the most blocks that are sure to cascade in 46 ms.
+	maxCrowd = 64 << 10
 )
 
 // A level numbers a ring. Its slots are 256^(level+1) nanoseconds wide.
@@ -45,19 +46,19 @@ func (l level) width() uint64 { return 1 << l.shift() }
 // finer ones, and most of their blocks are only filed again.
 func (l level) crowd() uint32 {
 	if l > firstCoarse {
-		return countStep
+		return checkEvery
 	}
-	return slotLen
+	return maxBatch
 }
 
 // capacity returns the most blocks that a slot of this level may hold. It is more than
-// slotLen only where there is time to cascade them before the slot starts.
+// maxBatch only where there is time to cascade them before the slot starts.
 func (l level) capacity() uint32 {
 	switch {
 	case l < firstCoarse:
-		return slotLen
+		return maxBatch
 	case l == firstCoarse:
-		return crowdLen
+		return maxCrowd
 	}
 	return math.MaxUint32
 }
@@ -66,7 +67,8 @@ func (l level) capacity() uint32 {
 func (l level) slot(at uint64) slot { return slot(l*ringLen) + slot(at>>l.shift())%ringLen }
 
 // slotFor returns the slot for a time that is d after the cursor. It is in the lowest
-// ring that spans more than d + d/128, so no ring laps itself.
+// ring that spans more than d + d/128. That margin is more than a slot, so the time
+// cannot wrap round into the slot that covers the cursor.
 func slotFor(at, cursor uint64) slot {
 	d := at - cursor
 	return level(uint32(bits.Len64(d>>10+d>>17|1)-1) / 8).slot(at)

@@ -16,16 +16,20 @@ type Kernels struct {
 	Scan func(b *Bitmap) uint16
 }
 
-// A Probe is a block that is being searched. The assembly depends on its layout.
+// A Probe is a block on its way through a gather or a cascade. The assembly depends on
+// its layout.
+//
+// Rest is the bound to file the block under. It starts as the block's present bound, and
+// Split makes it the earliest deadline in Far that is not in Near, or never.
 type Probe struct {
 	At    *alloc.Deadlines
-	Rest  uint64     // the earliest deadline in Far that is not in Near, or never
+	Rest  uint64
 	Far   alloc.Mask // the lanes to search
 	Near  alloc.Mask // those of them that are due by the given time
 	block alloc.Block
 }
 
-// load points p at a block. Rest starts as its bound.
+// load points p at a block.
 func (p *Probe) load(c *alloc.Chunk, b alloc.Block) {
 	h := c.Header(b)
 	p.At, p.Rest, p.Far, p.block = c.Deadlines(b), h.Bound, h.Far, b

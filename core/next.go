@@ -6,8 +6,8 @@ const (
 	// exactLen is the most timers for which Next is always the earliest deadline.
 	exactLen = 256
 
-	// With more, Next takes up to so many steps, and opens no slot with more blocks
-	// than this. What it would sort is likely to be cancelled before it is due.
+	// With more, Next advances at most lookAheadSteps times, and opens no slot of more
+	// than lookAheadSlot blocks: their timers may well be cancelled before they are due.
 	lookAheadSteps = 2
 	lookAheadSlot  = 64
 )

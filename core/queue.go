@@ -72,13 +72,17 @@ func (q *Queue) file(b alloc.Block, h *alloc.Header) { q.fileAll([]Probe{{Rest: 
 
 // fileAll files a batch of blocks, whose bounds are in Probe.Rest.
 func (q *Queue) fileAll(batch []Probe) {
-	for r, force := q.rings, false; r != nil; {
-		if batch = batch[r.link(&q.slab, batch, q.cursor, force):]; len(batch) == 0 {
+	r, fits := q.rings, false
+	if r == nil {
+		return
+	}
+	for {
+		if batch = batch[r.link(&q.slab, batch, q.cursor, fits):]; len(batch) == 0 {
 			return
 		}
 		p := &batch[0]
 		s := slotFor(p.Rest, q.cursor)
-		if force = r.counts[s] < s.level().capacity(); force {
+		if fits = r.counts[s] < s.level().capacity(); fits {
 			q.noteCrowd(s)
 		} else if h := q.slab.Header(p.block); q.overflow(p.block, h) {
 			batch = batch[1:]
@@ -96,8 +100,8 @@ func (q *Queue) noteCrowd(s slot) {
 	}
 }
 
-// overflow puts a block whose slot is full in the tree. But if its timers have been
-// postponed, it only raises the bound and reports false.
+// overflow puts a block whose slot is full in the tree. But a stale block may belong in
+// another slot, so then it only corrects the bound and reports false.
 func (q *Queue) overflow(b alloc.Block, h *alloc.Header) bool {
 	first := q.firstRank(b, h)
 	if first.at != h.Bound {
@@ -168,8 +172,8 @@ func (q *Queue) addFar(i alloc.Index, h *alloc.Header, at uint64) {
 	}
 }
 
-// removeFar undoes addFar. A block in the tree must not keep the rank of a timer that
-// has left: there is no limit to how many such blocks could lie before a due timer.
+// removeFar undoes addFar. A block in the tree is filed again when its first timer leaves.
+// If it stayed, any number of stale blocks could lie before a due timer.
 func (q *Queue) removeFar(i alloc.Index, h *alloc.Header) {
 	b := i.Block()
 	if h.Far &^= i.Mask(); h.Far == 0 {
@@ -181,7 +185,7 @@ func (q *Queue) removeFar(i alloc.Index, h *alloc.Header) {
 	}
 }
 
-// retreat lowers the horizon, so that only the first few timers of the run stay near.
+// retreat lowers the horizon, so that only the first keep timers of the run stay near.
 func (q *Queue) retreat(keep int) {
 	dropped := q.run.items[q.run.lo+keep : q.run.hi]
 	q.run.hi, q.edits = q.run.lo+keep, few+keep/2

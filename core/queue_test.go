@@ -55,7 +55,7 @@ func wantDrain(t *testing.T, q *Queue, want []alloc.ID) {
 }
 
 func TestScatteredTiesFireInTheOrderScheduled(t *testing.T) {
-	for _, blocks := range []int{1, 2, 20, 200, ringless, ringless + 1, 2 * slotLen} {
+	for _, blocks := range []int{1, 2, 20, 200, ringless, ringless + 1, 2 * maxBatch} {
 		for _, at := range []uint64{0, 1000, 1e9, never} {
 			q, ids := shuffledTies(blocks*alloc.BlockLen, at)
 			wantDrain(t, q, ids)
@@ -80,7 +80,7 @@ func TestTiesReturnedFromTheRunKeepTheirPlaces(t *testing.T) {
 
 func TestCrowdTooLargeToCascadeInTimeGoesToTheTree(t *testing.T) {
 	const extra = 10
-	q, ids := newQueue(), make([]alloc.ID, (crowdLen+extra)*alloc.BlockLen)
+	q, ids := newQueue(), make([]alloc.ID, (maxCrowd+extra)*alloc.BlockLen)
 	for i := range ids {
 		ids[i], _ = q.Add(1e9)
 	}

@@ -17,16 +17,15 @@ type rings struct {
 	scan     func(*Bitmap) uint16
 }
 
-// link adds the leading blocks of a batch to the slots for their bounds, which are in
-// Probe.Rest. It returns how many. It stops at a slot that may have reached a limit,
-// unless that is the first block's and force is set. The loop makes no calls, so that its cache
-// misses overlap.
-func (r *rings) link(slab *alloc.Slab, batch []Probe, cursor uint64, force bool) int {
+// link adds blocks to the slots for their bounds, and returns how many it added. It stops
+// before a block whose slot may have reached a limit. The caller checks that slot, and
+// sets firstFits to go on. The loop makes no calls, so that its cache misses overlap.
+func (r *rings) link(slab *alloc.Slab, batch []Probe, cursor uint64, firstFits bool) int {
 	for i := range batch {
 		b, s := batch[i].block, slotFor(batch[i].Rest, cursor)
 		count := r.counts[s]
-		if count%countStep == 0 {
-			if count != 0 && (i > 0 || !force) {
+		if count%checkEvery == 0 {
+			if count != 0 && (i > 0 || !firstFits) {
 				return i
 			}
 			r.occupied.add(s)

@@ -5,10 +5,10 @@ import "github.com/verge/verge/alloc"
 const (
 	// ringless is the most blocks in a slab whose bounds are all read for each gather.
 	// A larger one has rings.
-	ringless = slotLen
+	ringless = maxBatch
 
 	// maxRun is the room in the run of a queue with rings: a full slot, and to spare.
-	maxRun = 2 * slotLen
+	maxRun = 2 * maxBatch
 )
 
 // reserve sets a timer aside for Add.
@@ -51,7 +51,7 @@ func (q *Queue) matchSlab() {
 	} else if q.rings == nil {
 		q.addRings()
 	}
-	if n := min(blocks, slotLen); n != len(q.probes) {
+	if n := min(blocks, maxBatch); n != len(q.probes) {
 		q.probes = make([]Probe, n)
 	}
 	if runLen != len(q.found) {

@@ -58,7 +58,7 @@ func (s sorter) distribute(dst, src []item) {
 		dst[*next] = it
 		*next++
 	}
-	if sizes < shortSort {
+	if sizes < shortSort { // no bucket is larger than the OR of their sizes
 		return
 	}
 	for i, j := 0, 0; i < len(dst); i = j {

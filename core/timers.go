@@ -77,6 +77,8 @@ func (q *Queue) Cancel(id alloc.ID) bool {
 	if q.slab.HasPointers() {
 		q.slab.Clear(q.slab.Cell(c, i))
 	}
+	// Clearing a far timer's bit is enough, unless its block may be in the tree or must
+	// leave its slot.
 	if rest := h.Far &^ i.Mask(); rest != h.Far && h.Bound != never && (rest != 0 || q.rings == nil) {
 		h.Far = rest
 	} else {
@@ -113,9 +115,9 @@ func (q *Queue) leave(i alloc.Index, h *alloc.Header) {
 	}
 }
 
-// makeRoom prepares to insert a deadline in the run, and may lower the horizon to it
-// or beyond. It halves a run that is too long, or is edited so often that keeping it
-// sorted costs more than gathering it again.
+// makeRoom prepares to insert a deadline in the run. It halves a run that is too long, or
+// is edited so often that keeping it sorted costs more than gathering it again. That
+// lowers the horizon, so the deadline may no longer be near.
 func (q *Queue) makeRoom(at uint64) {
 	q.edits--
 	if n := q.run.len(); q.edits < 0 || q.run.atEnd() && n > len(q.run.items)/2 {

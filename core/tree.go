@@ -30,22 +30,26 @@ func (e entry) store(n *alloc.Node) { n.At, n.Seq, n.Block = e.at, e.seq, e.bloc
 const (
 	// A block's number has treeDepth digits of digitBits each. They are its path in the tree.
 	digitBits = 4
-	fanout    = 1 << digitBits
+	fanout    = alloc.Fanout
 	treeDepth = 7
 
 	// chunkHeight is the height of the node that covers one chunk.
 	chunkHeight = 2
+	chunkLeaves = alloc.ChunkLen / alloc.BlockLen
 )
+
+// The slab's geometry must match the tree's.
+var _ [fanout][chunkLeaves]struct{} = [1 << digitBits][1 << (chunkHeight * digitBits)]struct{}{}
 
 // A tree is a tournament tree: a priority queue of blocks whose depth is fixed. Every
 // block has its own leaf, at height 0. A node above has a bit for each child with an
-// entry, and a copy of the first of those entries. So a change visits at most treeDepth
-// nodes, and usually one, however many blocks there are.
+// entry, and a copy of the first of those entries. A change climbs only as far as its
+// block comes first: at most treeDepth nodes, however many blocks there are.
 //
 // The nodes below chunkHeight are in the chunks, and come and go with them.
 type tree struct {
 	root  alloc.Node
-	upper [treeDepth - chunkHeight][]alloc.Node // by height
+	upper [treeDepth - chunkHeight][]alloc.Node // from chunkHeight up
 }
 
 // extend makes room for the blocks of so many chunks.
@@ -66,13 +70,13 @@ func (t *tree) top() entry {
 	return entryOf(&t.root)
 }
 
-// family returns the node on the path of b at a height below the root's, as a position
-// in an array that begins with its siblings.
+// family finds the node on the path of b at a height below the root's. That node is
+// siblings[digit].
 func (t *tree) family(c *alloc.Chunk, b alloc.Block, height uint) (siblings []alloc.Node, digit uint) {
 	i := uint(b) >> (height * digitBits % 32)
 	switch height {
 	case 0:
-		siblings = c.Leaves()[i%(fanout*fanout)&^(fanout-1):]
+		siblings = c.Leaves()[i%chunkLeaves&^(fanout-1):]
 	case 1:
 		siblings = c.Branches()
 	default:
@@ -95,7 +99,8 @@ func (t *tree) path(c *alloc.Chunk, b alloc.Block, visit func(n *alloc.Node, chi
 	visit(&t.root, children, digit)
 }
 
-func leaf(c *alloc.Chunk, b alloc.Block) *alloc.Node { return &c.Leaves()[b%(fanout*fanout)] }
+// leaf returns the leaf of b, which is in c.
+func leaf(c *alloc.Chunk, b alloc.Block) *alloc.Node { return &c.Leaves()[b%chunkLeaves] }
 
 // push adds an entry, whose block is in c.
 func (t *tree) push(c *alloc.Chunk, e entry) {
