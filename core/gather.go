@@ -177,8 +177,8 @@ func (q *Queue) sortRun(found []item) {
 	if !q.sorter.sort(items, found) {
 		return
 	}
-	for from := 0; from < len(items) && q.rings != nil; from += alloc.PrefetchLen {
-		q.prefetch(from)
+	for i, it := range items { // a loop of its own overlaps the cache misses
+		found[i] = item{q.seqOf(it.index), it.index}
 	}
 	for i, j := 0, 0; i < len(items); i = j {
 		at := items[i].at
@@ -186,10 +186,7 @@ func (q *Queue) sortRun(found []item) {
 			j++
 		}
 		if ties := items[i:j]; len(ties) > 1 {
-			for k, it := range ties {
-				found[k] = item{q.seqOf(it.index), it.index}
-			}
-			q.sorter.sort(ties, found[:len(ties)])
+			q.sorter.sort(ties, found[i:j])
 			for k := range ties {
 				ties[k].at = at
 			}
