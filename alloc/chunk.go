@@ -9,7 +9,7 @@ import (
 
 // A Header has all that scheduling, resetting and cancelling read of a block. The slab
 // starts Bound at the end of time. Package core owns the exported fields, here and in
-// Link, and explains them.
+// Link and Node, and explains them.
 type Header struct {
 	Bound  uint64
 	tags   [BlockLen]uint8 // see generation.go
@@ -27,10 +27,21 @@ type Link struct {
 	Place      uint16
 }
 
+// A Node is part of core's tournament tree. It names the first timer beneath it.
+type Node struct {
+	At, Seq  uint64
+	Block    Block  // zero if there is none
+	Children uint16 // a bit for each child that names a timer
+}
+
+// Fanout is the number of children that a Node has room for.
+const Fanout = 16
+
 // Deadlines are those of a block's timers.
 type Deadlines [BlockLen]uint64
 
-// A Cell is the rest of a timer. Its value follows it in memory; see [Value].
+// A Cell is the part of a timer that only scheduling and firing need: its sequence
+// number. Its value follows it in memory; see [Value].
 type Cell struct{ Seq uint64 }
 
 type cell[T any] struct {
@@ -86,18 +97,32 @@ type Chunk struct {
 	deadlines *Deadlines
 	cells     *Cell
 	strays    *strays
+	nodes     *Node  // the leaves, and then the branches
 	len       uint32 // in timers; 0 while the chunk has no memory
-	floor     uint32 // a window after every ID from its earlier memory
+
+	// firstWindow is the window that its blocks start in. It follows every ID that was
+	// issued before the chunk last gave its memory back.
+	firstWindow uint32
 }
 
 func (c *Chunk) allocate(blocks int, cells cellType) {
 	c.headers, c.links = &make([]Header, blocks)[0], &make([]Link, blocks)[0]
 	c.deadlines, c.strays = &make([]Deadlines, blocks)[0], &make([]strays, blocks)[0]
+	c.nodes = &make([]Node, blocks+(blocks+Fanout-1)/Fanout)[0]
 	c.cells, c.len = cells.make(blocks*BlockLen), uint32(blocks*BlockLen)
 }
 
 // Headers returns the headers of all the blocks of c.
 func (c *Chunk) Headers() []Header { return unsafe.Slice(c.headers, c.len/BlockLen) }
+
+// Leaves returns a node for each block of c.
+func (c *Chunk) Leaves() []Node { return unsafe.Slice(c.nodes, c.len/BlockLen) }
+
+// Branches returns a node for each Fanout blocks of c.
+func (c *Chunk) Branches() []Node {
+	blocks := c.len / BlockLen
+	return unsafe.Slice(c.nodes, blocks+(blocks+Fanout-1)/Fanout)[blocks:]
+}
 
 // Header returns the header of b, which must be in c.
 func (c *Chunk) Header(b Block) *Header {

@@ -2,23 +2,40 @@ package core
 
 import "github.com/verge/verge/alloc"
 
-// A gather looks for a quarter of the timers, up to this many.
-const wantedRun = 256
+const (
+	// wantedRun is the most timers that a gather aims to find.
+	wantedRun = 256
+
+	// cachedLen is about the most timers whose slab stays in the cache.
+	cachedLen = 1 << 19
+)
+
+// wanted returns how many timers a gather aims to find. Where each costs cache misses it
+// is fewer, so that the pause is no longer.
+func (q *Queue) wanted() int {
+	if q.Len() > cachedLen {
+		return wantedRun / 2
+	}
+	return min(q.Len()/4, wantedRun)
+}
 
 // collectAll finds the blocks to gather in a queue without rings, by looking at every
-// bound. It puts n of them in the probes: all that can have a timer before horizon,
-// which is at most last. No other block has one before floor. A horizon whose sequence
-// number is not never has been cut short.
+// bound. It aims to take in every deadline up to last, and returns:
 //
-// If the heap has an earlier block, the horizon stops there. The heap's blocks are
-// taken once no other comes first.
+//	n        how many blocks it has put in the probes
+//	horizon  a rank that no timer of any other block precedes. It is {last, never}
+//	         unless the gather is cut short
+//	floor    a time that no other block's bound is before
+//
+// The first block left in the tree cuts it short. The tree's blocks are taken once no
+// other comes first.
 func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
-	probes, floor, limit := q.probes, uint64(never), min(last, q.heap.top().at)
+	probes, floor, limit := q.probes, uint64(never), min(last, q.tree.top().at)
 	for _, first := range q.slab.Filled() {
 		headers := q.slab.Chunk(first).Headers()
 		for j := range headers {
 			b, h := first+alloc.Block(j), &headers[j]
-			if h.Far == 0 || q.inHeap(b, h) {
+			if h.Far == 0 || q.inTree(b, h) {
 				h.Bound = never // Cancel may have left one
 				continue
 			}
@@ -33,48 +50,46 @@ func (q *Queue) collectAll(last uint64) (n int, horizon rank, floor uint64) {
 	for i := range probes[:n] {
 		probes[i].load(q.slab.Chunk(probes[i].block), probes[i].block)
 	}
-	if n == 0 && len(q.heap) > 0 {
+	if n == 0 && !q.tree.empty() {
 		last = min(last, max(floor-1, limit))
-		n = q.collectHeap(0, last)
+		n = q.collectTree(probes[:min(q.safeBatch(), len(probes))], last)
 	}
-	top := q.heap.top()
+	top := q.tree.top()
 	if top.block != 0 && top.at <= last {
 		return n, top.rank, min(floor, top.at)
 	}
 	return n, rank{last, never}, min(floor, top.at)
 }
 
-// collectSlots is collectAll for a queue with rings. It takes slots and the heap's
-// blocks in order of time. It goes on past last to the end of any slot that it has
-// taken. It cuts the horizon short when the probes have no room, or when it has
-// enough and the next slot would add much to the pause.
+// collectSlots is collectAll for a queue with rings. It takes slots and the tree's
+// blocks in order of time, and goes on past last to the end of any slot that it has
+// taken. To bound the pause it cuts the gather short after a safe batch from the tree,
+// or when it has enough: the wanted number of blocks, and room beside its largest slot
+// for a quarter as many from the finer slots that overlap it.
 func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
-	r, room := q.rings, len(q.probes)
+	r, enough, fromTree := q.rings, q.wanted(), 0
 	for {
 		s, start, other := r.earliest(q.cursor)
-		top := q.heap.top()
+		top := q.tree.top()
 		switch floor = min(start, top.at); {
 		case floor > last || start == never && top.block == 0:
 			return n, rank{last, never}, floor
 		case start > top.at || start == never:
-			if room = q.safeBatch(); n >= room {
+			room := q.probes[n:min(n+q.safeBatch()-fromTree, len(q.probes))]
+			if len(room) == 0 {
 				return n, top.rank, floor
 			}
-			if start == never {
-				n = q.collectHeap(n, last)
-			} else {
-				n = q.collectHeap(n, min(last, start-1))
-			}
+			taken := q.collectTree(room, min(last, max(start-1, top.at)))
+			n, fromTree = n+taken, fromTree+taken
 			continue
 		}
 		for ok := true; ok && start <= min(last, other, top.at); start = s.start(q.cursor) {
 			count := int(r.counts[s])
-			enough := n > 0 && start > q.floor && n+count > wantedRun && count > n/4
-			if enough || n+count > room {
+			if n+count > len(q.probes) || n+count > enough && n > 0 && start > q.floor {
 				return n, rank{start, 0}, start
 			}
 			n += r.take(&q.slab, s, q.probes[n:])
-			last = max(last, start+(s.level().width()-1))
+			enough, last = max(enough, count+count/4), max(last, start+(s.level().width()-1))
 			s, ok = r.occupied.first(s, r.scan)
 		}
 	}
@@ -83,13 +98,13 @@ func (q *Queue) collectSlots(last uint64) (n int, horizon rank, floor uint64) {
 // safeBatch returns the most blocks whose timers are sure to fit in the run.
 func (q *Queue) safeBatch() int { return len(q.found) / alloc.BlockLen }
 
-// collectHeap adds the heap's blocks up to last to the n probes, for as long as the
-// batch is safe, and returns the new number.
-func (q *Queue) collectHeap(n int, last uint64) int {
-	for ; n < q.safeBatch() && len(q.heap) > 0 && q.heap[0].at <= last; n++ {
-		b := q.heap[0].block
+// collectTree moves the tree's blocks that are due by last to batch, until that is full,
+// and returns how many.
+func (q *Queue) collectTree(batch []Probe, last uint64) (n int) {
+	for ; n < len(batch) && !q.tree.empty() && q.tree.top().at <= last; n++ {
+		b := q.tree.top().block
 		q.unfile(b, q.slab.Header(b))
-		q.probes[n].load(q.slab.Chunk(b), b)
+		batch[n].load(q.slab.Chunk(b), b)
 	}
 	return n
 }

@@ -5,10 +5,10 @@ import "github.com/verge/verge/alloc"
 const (
 	// ringless is the most blocks in a slab whose bounds are all read for each gather.
 	// A larger one has rings.
-	ringless = slotLen
+	ringless = maxBatch
 
 	// maxRun is the room in the run of a queue with rings: a full slot, and to spare.
-	maxRun = 2 * slotLen
+	maxRun = 2 * maxBatch
 )
 
 // reserve sets a timer aside for Add.
@@ -42,10 +42,8 @@ func (q *Queue) Shrink() {
 // until that grows.
 func (q *Queue) matchSlab() {
 	blocks, runLen := q.slab.Blocks(), maxRun
-	if room := cap(q.heap); room < blocks {
-		q.heap.resize(max(blocks, room+room/2))
-	} else if room > 2*blocks {
-		q.heap.resize(blocks)
+	if blocks > 0 {
+		q.tree.extend(q.slab.Chunks())
 	}
 	if blocks <= ringless {
 		q.rings, q.cascadeAt = nil, never
@@ -53,7 +51,7 @@ func (q *Queue) matchSlab() {
 	} else if q.rings == nil {
 		q.addRings()
 	}
-	if n := min(blocks, slotLen); n != len(q.probes) {
+	if n := min(blocks, maxBatch); n != len(q.probes) {
 		q.probes = make([]Probe, n)
 	}
 	if runLen != len(q.found) {
@@ -69,7 +67,7 @@ func (q *Queue) addRings() {
 		for j := range headers {
 			if b, h := first+alloc.Block(j), &headers[j]; h.Far == 0 {
 				h.Bound = never
-			} else if !q.inHeap(b, h) {
+			} else if !q.inTree(b, h) {
 				q.file(b, h)
 			}
 		}

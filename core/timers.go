@@ -18,11 +18,16 @@ func (q *Queue) Add(at uint64) (alloc.ID, alloc.Value) {
 	*c.Deadline(i), cell.Seq = at, q.seq
 	q.seq++
 	id := q.slab.Alloc(i, h)
-	if at > h.Bound {
+	switch {
+	case at > h.Bound:
 		h.Far |= i.Mask()
-		return id, cell.Value()
+	case at < q.horizon && q.Len() <= few && q.passSeq != 0 && !q.run.atEnd():
+		// A few timers that fire and are scheduled again are best left in the run, so
+		// this does not count as an edit.
+		q.run.insertFromBack(item{at, i})
+	default:
+		q.enter(i, h, at)
 	}
-	q.enter(i, h, at)
 	return id, cell.Value()
 }
 
@@ -72,6 +77,8 @@ func (q *Queue) Cancel(id alloc.ID) bool {
 	if q.slab.HasPointers() {
 		q.slab.Clear(q.slab.Cell(c, i))
 	}
+	// Clearing a far timer's bit is enough, unless its block may be in the tree or must
+	// leave its slot.
 	if rest := h.Far &^ i.Mask(); rest != h.Far && h.Bound != never && (rest != 0 || q.rings == nil) {
 		h.Far = rest
 	} else {
@@ -85,8 +92,7 @@ func (q *Queue) Cancel(id alloc.ID) bool {
 
 // enter makes a timer near or far, as its deadline requires.
 func (q *Queue) enter(i alloc.Index, h *alloc.Header, at uint64) {
-	// A few timers that fire and are scheduled again are best left in the run.
-	if at < q.horizon && (q.run.atEnd() || q.Len() > few || q.passSeq == 0) {
+	if at < q.horizon {
 		q.makeRoom(at)
 	}
 	if at < q.horizon {
@@ -109,9 +115,9 @@ func (q *Queue) leave(i alloc.Index, h *alloc.Header) {
 	}
 }
 
-// makeRoom prepares to insert a deadline in the run, and may lower the horizon to it
-// or beyond. It halves a run that is too long, or is edited so often that keeping it
-// sorted costs more than gathering it again.
+// makeRoom prepares to insert a deadline in the run. It halves a run that is too long, or
+// is edited so often that keeping it sorted costs more than gathering it again. That
+// lowers the horizon, so the deadline may no longer be near.
 func (q *Queue) makeRoom(at uint64) {
 	q.edits--
 	if n := q.run.len(); q.edits < 0 || q.run.atEnd() && n > len(q.run.items)/2 {
