@@ -4,6 +4,6 @@
 //
 // A [Wheel] is a plain data structure. It reads no clock, starts no goroutine
 // and takes no lock: the caller supplies the time and pulls what has expired.
-// Package [github.com/verge/verge/loop] drives wheels from an event
-// loop, and has timers that any goroutine may use.
+// Package [github.com/verge/verge/precise] has timers for an ordinary
+// program, and [github.com/verge/verge/loop] drives wheels from an event loop.
 package verge

@@ -85,3 +85,13 @@ func ExampleTime() {
 	// 1.5s true
 	// true
 }
+
+func ExampleWheel_Expired() {
+	w, now := verge.New[string](0), verge.Time(0)
+	id := w.Schedule(now.Add(time.Minute), "retransmit")
+	w.Reset(id, now.Add(time.Second))
+	for _, what := range w.Expired(now.Add(time.Second)) {
+		fmt.Println(what)
+	}
+	// Output: retransmit
+}

@@ -234,3 +234,16 @@ func ExampleStats() {
 	fmt.Println(stats.Fired, "fired,", stats.Lateness.Count(), "in the histogram,", stats.Pending, "pending")
 	// Output: 3 fired, 3 in the histogram, 0 pending
 }
+
+func ExampleStart() {
+	l, err := loop.Start()
+	if err != nil {
+		log.Fatal(err)
+	}
+	l.AfterFunc(250*time.Microsecond, func() {
+		fmt.Println("250 µs have passed")
+		l.Close()
+	})
+	<-l.Done()
+	// Output: 250 µs have passed
+}
