@@ -6,15 +6,15 @@ const (
 	// wantedRun is the most timers that a gather aims to find.
 	wantedRun = 256
 
-	// cachedLen is about the most timers whose slab stays in the cache.
+	// cachedLen is about the largest slab, in timers, that stays in the cache.
 	cachedLen = 1 << 19
 )
 
 // wanted returns how many timers a gather aims to find. Where each costs cache misses it
 // is fewer, so that the pause is no longer.
 func (q *Queue) wanted() int {
-	if q.Len() > cachedLen {
-		return wantedRun / 2
+	if q.Cap() > cachedLen {
+		return min(q.Len()/4, wantedRun/2)
 	}
 	return min(q.Len()/4, wantedRun)
 }
