@@ -18,7 +18,8 @@ import (
 // empties.
 //
 // A table has room for a billion entries. A hash with a random seed spreads the keys
-// over 64 shards, each with its own lock and a limit of 1<<24 entries.
+// over 64 shards, each with its own lock and a limit of 1<<24 entries. The hash is
+// [maphash.Comparable], which under the purego build tag panics on a nil interface.
 type Table[K comparable, V any] struct {
 	seed   maphash.Seed
 	shards *[tableShards]tableShard[K, V]

@@ -1,6 +1,7 @@
 package precise_test
 
 import (
+	"hash/maphash"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -225,10 +226,14 @@ func TestAFullTableRefusesAndLosesNothing(t *testing.T) {
 }
 
 func TestOddKeysBehaveAsInAMap(t *testing.T) {
+	var none any
+	if panicOf(func() { maphash.Comparable(maphash.MakeSeed(), none) }) != "<nil>" {
+		none = struct{}{} // with the purego tag, hash/maphash cannot hash a nil interface
+	}
 	synctest.Test(t, func(t *testing.T) {
 		var expired atomic.Int32
 		table := precise.NewTable(func(any, int) { expired.Add(1) })
-		for _, key := range []any{math.NaN(), math.NaN(), 0.0, math.Copysign(0, -1), nil, "a"} {
+		for _, key := range []any{math.NaN(), math.NaN(), 0.0, math.Copysign(0, -1), none, "a"} {
 			table.Set(key, 1, time.Second)
 		}
 		if message := panicOf(func() { table.Set([]int{}, 1, 0) }); !strings.Contains(message, "unhashable") {
