@@ -23,6 +23,8 @@ type follower struct {
 	w    *verge.Wheel[verge.Time]
 	now  verge.Time
 	work int
+
+	longest int // the most blocks moved at once
 }
 
 // regain charges for the work done since the caller last had control.
@@ -31,7 +33,7 @@ func (f *follower) regain() {
 	if work > maxPause {
 		f.Fatalf("at %d the wheel moved %d blocks at once", f.now, work)
 	}
-	f.now, f.work = f.now+verge.Time(work*blockCost), f.work+work
+	f.now, f.work, f.longest = f.now+verge.Time(work*blockCost), f.work+work, max(f.longest, work)
 }
 
 // fireUntil follows Next until a timer due at or after the given time has fired, or
@@ -111,6 +113,29 @@ func TestLoneTimerBeforeACrowdIsOnTime(t *testing.T) {
 				t.Errorf("a timer %d ns before %d others at %d is %d ns late", lead, c.timers, c.at, late)
 			}
 		}
+	}
+}
+
+// The small crowd cascades at the last moment, and the large one must wait for it.
+func TestLargeCrowdBehindASmallOneIsOnTime(t *testing.T) {
+	const slotStart, slotWidth = verge.Time(7 << 32), 1 << 24
+	w, _ := crowdWheel(scaled(million), slotStart+slotWidth+1, 1)
+	for range 20_000 {
+		w.Schedule(slotStart, slotStart)
+	}
+	w.Schedule(slotStart+slotWidth, slotStart+slotWidth)
+	if late := follow(t, w).fireUntil(slotStart + slotWidth); late >= ms {
+		t.Errorf("the first timer in the large crowd's slot is %d ns late", late)
+	}
+}
+
+func TestLargeWheelGathersLessAtOnce(t *testing.T) {
+	w, _ := crowdWheel(2*million, 0, 40*sec) // about 840 timers to a slot
+	f := follow(t, w)
+	f.fireUntil(100 * ms)
+	f.longest = 0
+	if f.fireUntil(sec); f.longest > 512 {
+		t.Errorf("the wheel moved %d blocks at once", f.longest)
 	}
 }
 

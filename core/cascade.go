@@ -38,7 +38,7 @@ func (q *Queue) nextCrowd() (first slot, stepAt uint64, found bool) {
 		if !ok {
 			continue
 		}
-		at := s.inReachFrom(q.cursor)
+		at := s.cascadeFrom(q.cursor, q.rings.counts[s])
 		if start := s.start(q.cursor); at <= q.cursor {
 			at = min(addTime(q.clock, pace), max(start, 1)-1)
 			if start < firstStart {

@@ -2,13 +2,8 @@ package core
 
 import "github.com/verge/verge/alloc"
 
-const (
-	// wantedRun is the most timers that a gather aims to find.
-	wantedRun = 256
-
-	// cachedLen is about the largest slab, in timers, that stays in the cache.
-	cachedLen = 1 << 19
-)
+// wantedRun is the most timers that a gather aims to find.
+const wantedRun = 256
 
 // wanted returns how many timers a gather aims to find. Where each costs cache misses it
 // is fewer, so that the pause is no longer.

@@ -27,6 +27,10 @@ const (
 	// every limit must be one.
 	checkEvery = maxBatch / 4
 
+	// A crowd is allowed cascadeTime for each block, and cascadeMargin besides.
+	cascadeTime   = 700       // ns
+	cascadeMargin = 1_000_000 // ns
+
 	// maxCrowd is the most blocks that are sure to cascade in 46 ms.
 	maxCrowd = 64 << 10
 )
@@ -89,6 +93,18 @@ func (s slot) start(cursor uint64) uint64 {
 func (s slot) inReachFrom(cursor uint64) uint64 {
 	start, width := s.start(cursor), s.level().width()
 	return start - min(start, 3*width-width/4)
+}
+
+// cascadeFrom returns the cursor from which to cascade s, if it has count blocks. In the
+// finest ring with crowds that is as late as is safe, so that the blocks are still in the
+// cache when they are gathered. It saves a tenth of firing among ten million timers.
+func (s slot) cascadeFrom(cursor uint64, count uint32) uint64 {
+	from := s.inReachFrom(cursor)
+	if s.level() == firstCoarse {
+		start := s.start(cursor)
+		from = max(from, start-min(start, cascadeMargin+uint64(count)*cascadeTime))
+	}
+	return from
 }
 
 // addTime returns at+d, or never if that is out of range.

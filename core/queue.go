@@ -6,8 +6,15 @@ import (
 	"github.com/verge/verge/alloc"
 )
 
-// treePlace is the Link.Place of a block in the tree.
-const treePlace = math.MaxUint16
+const (
+	// treePlace is the Link.Place of a block in the tree.
+	treePlace = math.MaxUint16
+
+	// A slab of up to about cachedLen timers stays in the cache. In one of over coldLen,
+	// nearly every block is a cache miss.
+	cachedLen = 1 << 19
+	coldLen   = 1 << 20
+)
 
 // A Queue is a wheel's timers. Call [Init] before use. The package comment has the
 // invariants of its fields.
@@ -92,11 +99,13 @@ func (q *Queue) fileAll(batch []Probe) {
 	}
 }
 
-// noteCrowd sets the time to cascade s, if one more block makes it a crowd.
+// noteCrowd is called each time that s has a multiple of checkEvery blocks. It sets the
+// time to cascade s, if one more block makes it a crowd. In a slab of over coldLen, any
+// such coarse slot counts as one, which halves the longest pause.
 func (q *Queue) noteCrowd(s slot) {
-	if q.rings.counts[s] >= s.level().crowd() {
+	if count := q.rings.counts[s]; count >= s.level().crowd() || s.level() >= firstCoarse && q.Cap() > coldLen {
 		q.rings.crowded.add(s)
-		q.cascadeAt = min(q.cascadeAt, max(s.inReachFrom(q.cursor), q.clock))
+		q.cascadeAt = min(q.cascadeAt, max(s.cascadeFrom(q.cursor, count), q.clock))
 	}
 }
 

@@ -35,6 +35,7 @@ func Pauses() measure.Suite {
 		s.Cases = append(s.Cases, c)
 	}
 	add("spread", 1e6, usual)
+	add("spread", 3e6, usual)
 	add("spread", 1e7, usual)
 	add("packed-in-1s", 2e6, measure.Spread{Min: time.Second, Width: time.Second})
 	add("packed-in-50s", 2e6, measure.Spread{Min: 50 * time.Second, Width: time.Second})
