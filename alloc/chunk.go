@@ -178,17 +178,13 @@ func (s *Slab) HasPointers() bool { return s.cellType.clear != nil }
 func (s *Slab) Clear(c *Cell) { s.cellType.clear(c) }
 
 // PrefetchLen is the number of timers that are prefetched together.
-const PrefetchLen = 8
+const PrefetchLen = 16
 
-// Prefetch asks for all that firing some timers will touch, and then scheduling others
-// in their places.
+// Prefetch asks for the cells of some timers.
 func (s *Slab) Prefetch(batch *[PrefetchLen]Index) {
-	var lines [3 * PrefetchLen]unsafe.Pointer
+	var lines [PrefetchLen]unsafe.Pointer
 	for k, i := range batch {
-		c := s.Chunk(i.Block())
-		lines[3*k] = unsafe.Pointer(c.Header(i.Block()))
-		lines[3*k+1] = unsafe.Pointer(c.Deadline(i))
-		lines[3*k+2] = unsafe.Pointer(s.Cell(c, i))
+		lines[k] = unsafe.Pointer(s.Cell(s.Chunk(i.Block()), i))
 	}
 	prefetch.Lines(lines[:])
 }

@@ -105,7 +105,8 @@ func (q *Queue) narrow(batch []Probe, found []item, insist bool) {
 	q.work += uint64(len(batch))
 }
 
-// prefetch asks for a batch of the run's timers, from a position in its array.
+// prefetch asks for the cells of a batch of the run's timers, from a position in its array.
+// The gather has just read the rest of them.
 func (q *Queue) prefetch(from int) {
 	var batch [alloc.PrefetchLen]alloc.Index
 	for k := range batch {

@@ -22,6 +22,9 @@ func FuzzWheel(f *testing.F) {
 		r.budget = [...]int{0, 100, 1000, 1000, 1000, 10_000, 10_000, 60_000}[in.below(8)]
 		if r.budget > 2*large {
 			r.swellTo(large - in.below(2)*in.below(5000))
+			if in.below(8) == 0 {
+				r.w.Grow(1 << 20)
+			}
 		}
 		for !in.spent() {
 			r.step()
@@ -311,8 +314,12 @@ func (r *wheelRun) all() {
 
 func (r *wheelRun) resize() {
 	r.w.Shrink()
-	if r.in.below(2) == 0 {
+	switch n := r.in.below(64); {
+	case n < 32:
 		r.w.Grow(r.in.below(64) * r.in.below(100))
+	case n < 34 && r.budget >= large/2: // a slab that is too large for the cache
+		r.budget -= large / 2
+		r.w.Grow(1 << (19 + n%2))
 	}
 }
 
