@@ -318,12 +318,15 @@ func TestABubbleBesideAFloodOfRealTimers(t *testing.T) {
 	}
 }
 
+// Package time has no one answer here: its timer fires at once where the real monotonic
+// clock is ahead of the bubble's, as on wasm, and otherwise never.
 func TestARealTimerThatWasResetInABubbleCanBeResetAgain(t *testing.T) {
-	wantSameAnswers(t, func(a api, tr *transcript) {
-		fired := make(chan bool)
-		timer, _ := a.afterFunc(time.Hour, func() { fired <- true })
-		synctest.Test(t, func(*testing.T) { tr.say(timer.Reset(ms)) })
-		a.sleep(5 * ms)
-		tr.say(timer.Reset(ms), <-fired)
-	})
+	fired := make(chan struct{})
+	timer := precise.AfterFunc(time.Hour, func() { close(fired) })
+	synctest.Test(t, func(*testing.T) { timer.Reset(ms) })
+	precise.Sleep(5 * ms)
+	if !timer.Reset(ms) {
+		t.Error("it fired by the bubble's clock")
+	}
+	<-fired
 }

@@ -137,7 +137,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 		return t.resetStd(now, d)
 	case s == nil:
 		return new(time.Timer).Reset(d) // for its panic
-	case now < origin: // as with package time, a real timer that is reset in a bubble never fires
+	case now < origin: // a real timer that is reset in a bubble never fires, like time.Timer on most systems
 		now, at = origin, never
 	}
 	s.mu.Lock()
