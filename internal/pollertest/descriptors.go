@@ -130,11 +130,13 @@ func (fd *FD) check(err error) {
 }
 
 // OpenFDs returns the low-numbered descriptors that are open in this process.
-// New descriptors take the lowest free numbers, so a leak shows among them.
+// New descriptors take the lowest free numbers, so a leak shows among them. It leaves
+// out regular files: Verge opens none, and glibc briefly does on a new thread.
 func OpenFDs() (open []int) {
 	time.AfterFunc(time.Hour, nil).Stop() // the runtime opens its own for the first timer
 	for fd := range 128 {
-		if _, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil {
+		var stat unix.Stat_t
+		if err := unix.Fstat(fd, &stat); !errors.Is(err, unix.EBADF) && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 			open = append(open, fd)
 		}
 	}

@@ -12,7 +12,8 @@
 //     the usual way. Another goroutine watches the descriptors meanwhile (relay.go).
 //   - It blocks in the kernel and keeps the processor. That saves two thread
 //     switches, and is for short waits while some other processor is idle.
-//   - It spins through the last microseconds, having woken early on purpose.
+//   - It spins through the last microseconds, having woken early on purpose, and
+//     through the first while descriptors are ready in quick succession.
 //
 // A loop that has no reason to wait still gives up its processor now and then, before
 // the runtime would preempt it (yield.go).
@@ -33,6 +34,9 @@ import (
 const (
 	// maxBlock is the longest that a Waiter keeps its processor while it sleeps.
 	maxBlock = time.Millisecond
+
+	// maxPoll is the longest that a Waiter spins in the hope of an event.
+	maxPoll = 50 * time.Microsecond
 
 	// minSleep is the shortest sleep that costs less than spinning.
 	minSleep = 5 * time.Microsecond
@@ -75,16 +79,16 @@ type Waiter struct {
 	density      alarm.Density
 	relay        relay
 	gauge        sched.Gauge
-	interrupted  bool       // the last wait was cut short within maxBlock, so the next begins with a block
-	runningSince verge.Time // when the scheduler last gave this goroutine a time slice
-	yieldAt      verge.Time // when to look whether others need its processor
+	eventGap     time.Duration // how soon an event or Wake ended the last wait, or else maxBlock
+	runningSince verge.Time    // when the scheduler last gave this goroutine a time slice
+	yieldAt      verge.Time    // when to look whether others need its processor
 }
 
 const notParked = -poller.Forever
 
 // New returns a Waiter that owns p, even if it fails.
 func New(p poller.Poller, c Config) (*Waiter, error) {
-	w := &Waiter{Config: c, poller: p, realTime: !alarm.FakeClock(), signal: make(chan struct{}, 1), parkedUntil: notParked}
+	w := &Waiter{Config: c, poller: p, realTime: !alarm.FakeClock(), signal: make(chan struct{}, 1), parkedUntil: notParked, eventGap: maxBlock}
 	w.wakeBy.Store(int64(poller.Forever))
 	w.alarm = alarm.New(w.unpark)
 	w.relay = relay{poller: p, unpark: w.unpark}
@@ -110,9 +114,13 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 	if w.realTime && w.Spin == 0 {
 		slack = max(slack, w.density.Slack(deadline.Sub(began)))
 	}
+	pollUntil := began.Add(w.pollTime(began, deadline))
 	for now = began; ; now = verge.Now() {
 		deadline = min(deadline, verge.Time(w.wakeBy.Load()))
-		p := w.plan(began, now, deadline.Add(slack))
+		p := plan{way: spin}
+		if now >= pollUntil {
+			p = w.plan(began, now, deadline.Add(slack))
+		}
 		switch p.way {
 		case spin:
 			now = w.yield(now, deadline)
@@ -131,7 +139,9 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 		interrupted := len(events) > 0 || woken && w.woken.Swap(false)
 		if interrupted || err != nil || now >= deadline {
 			if began < deadline {
-				w.interrupted = interrupted && now.Sub(began) < maxBlock
+				if w.eventGap = maxBlock; interrupted {
+					w.eventGap = now.Sub(began)
+				}
 			}
 			if w.mustWakeBefore(poller.Forever) {
 				w.wakeBy.Store(int64(poller.Forever))
@@ -139,6 +149,19 @@ func (w *Waiter) Wait(deadline verge.Time) (now verge.Time, events []poller.Even
 			return now, events, err
 		}
 	}
+}
+
+// pollTime returns how long to spin at the start of a wait, in case a descriptor is about to
+// be ready. It is zero unless the last wait was cut short as quickly, and a processor is idle.
+// In a rapid exchange it halves the round trip, and costs less CPU time than waking a thread.
+func (w *Waiter) pollTime(now, deadline verge.Time) time.Duration {
+	if w.eventGap >= maxPoll || deadline <= now || w.Watched.Load() == 0 || w.Slack > 0 || !w.realTime {
+		return 0
+	}
+	if l := w.gauge.Read(); l.Waiting() || l.Full() {
+		return 0
+	}
+	return maxPoll
 }
 
 // Close releases the poller and the alarm. No Wait may be in progress.
@@ -178,7 +201,7 @@ func (w *Waiter) plan(began, now, deadline verge.Time) plan {
 	// Block if the wait is brief, or is likely to be cut short soon, and the time slice has room.
 	until := w.wakeTime(deadline, w.blockLead)
 	brief := until.Sub(now) <= maxBlock
-	if !brief && w.interrupted {
+	if !brief && w.eventGap < maxBlock {
 		until = began.Add(maxBlock)
 		brief = now < until
 	}

@@ -80,6 +80,37 @@ func TestALongLeadIsCutShortInABusyProcess(t *testing.T) {
 	}
 }
 
+func TestPollsOnlyAfterAQuickEvent(t *testing.T) {
+	for name, spoil := range map[string]func(*testing.T, *Waiter){
+		"a slow event":   func(_ *testing.T, w *Waiter) { w.eventGap = maxPoll },
+		"no descriptors": func(_ *testing.T, w *Waiter) { w.Watched.Store(0) },
+		"slack":          func(_ *testing.T, w *Waiter) { w.Slack = 1 },
+		"a fake clock":   func(_ *testing.T, w *Waiter) { w.realTime = false },
+		"a busy process": func(t *testing.T, _ *Waiter) { fillProcessor(t) },
+		"a wait with no event": func(t *testing.T, w *Waiter) {
+			w.Watched.Store(0) // this poller cannot wait for descriptors
+			if _, _, err := w.Wait(verge.Now().Add(100 * time.Millisecond)); err != nil {
+				t.Fatal(err)
+			}
+			w.Watched.Store(1)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if runtime.GOMAXPROCS(0) == 1 {
+				t.Skip("no processor is ever idle")
+			}
+			w := newWaiter(t, 0)
+			w.Watched.Store(1)
+			for w.eventGap = 0; w.pollTime(0, 1) != maxPoll; { // until the runtime's own goroutines rest
+				runtime.Gosched()
+			}
+			if spoil(t, w); w.pollTime(0, 1) != 0 {
+				t.Error("it still polls")
+			}
+		})
+	}
+}
+
 // A pollHook calls a func in each poll.
 type pollHook struct {
 	poller.Poller
