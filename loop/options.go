@@ -27,8 +27,8 @@ type config struct {
 // or 1 ms on Windows. A positive d also turns off the default slack for dense
 // deadlines, which [WithSlack] describes.
 //
-// With or without it, a loop whose descriptors are ready less than 50 µs apart polls
-// between them while a processor is idle, unless it has [WithSlack].
+// With or without it, a loop with watchers polls between events or posts that come
+// less than 50 µs apart, while a processor is idle and unless it has [WithSlack].
 func WithSpin(d time.Duration) Option { return func(c *config) { c.spin = d } }
 
 // WithSlack lets timers fire up to d late, so that near deadlines share a wake-up.
