@@ -90,26 +90,37 @@ func TestALoopKeepsUpWithPackageTimeInABusyProcess(t *testing.T) {
 			})
 		}
 
-		var own, std atomic.Int64
-		finished := newSignal()
-		var tick func()
-		tick = func() {
-			if std.Add(1) == 100 {
-				finished.raise()
-			} else if !stopped.Load() {
-				time.AfterFunc(ms, tick)
+		// A runtime timer that fires just as any goroutine is woken sends it to the back of its
+		// run queue, so about one race in a thousand is lost by chance.
+		for range 3 {
+			if outrunsPackageTime(t, l) {
+				return
 			}
 		}
-		const enough = 10
-		defer l.EveryFunc(ms, func() {
-			if own.Add(1) == enough {
-				finished.raise()
-			}
-		}, loop.FixedDelay()).Stop()
-		time.AfterFunc(ms, tick)
-		finished.await(t)
-		if n := own.Load(); n < enough {
-			t.Errorf("%d calls while package time made 100", n)
-		}
+		t.Error("three times, package time made 100 calls before the loop made 10")
 	})
+}
+
+// outrunsPackageTime reports whether a 1 ms repeat on l makes 10 calls before one of package
+// time makes 100.
+func outrunsPackageTime(t *testing.T, l *loop.Loop) bool {
+	const enough = 10
+	var own, std atomic.Int64
+	finished := newSignal()
+	var tick func()
+	tick = func() {
+		if std.Add(1) == 10*enough {
+			finished.raise()
+		} else if own.Load() < enough {
+			time.AfterFunc(ms, tick)
+		}
+	}
+	defer l.EveryFunc(ms, func() {
+		if own.Add(1) == enough {
+			finished.raise()
+		}
+	}, loop.FixedDelay()).Stop()
+	time.AfterFunc(ms, tick)
+	finished.await(t)
+	return own.Load() >= enough
 }
